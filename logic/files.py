@@ -1,0 +1,30 @@
+"""Reading and writing users' files, with errors that name them."""
+
+from pathlib import Path
+
+import charset_normalizer
+
+from ableloop.logic.errors import InputError
+
+MAX_FILE_BYTES = 256 * 2**20
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the path.") from None
+    if len(content) > MAX_FILE_BYTES:
+        raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES >> 20} MB. Split it.")
+    return content
+
+
+def read_text(path: Path) -> str:
+    """The file's text, from UTF-8, UTF-16 or Windows-1252."""
+    match = charset_normalizer.from_bytes(
+        read_bytes(path), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10
+    ).best()
+    if match is None:
+        raise InputError(f"{path} is not a text file. Save it as UTF-8.")
+    return str(match)

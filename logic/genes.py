@@ -1,0 +1,29 @@
+"""Gene names: free text at the edges, positions in a list everywhere inside."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from ableloop.logic.errors import InputError
+
+MAX_GENES = 100_000
+MAX_NAME_LENGTH = 500
+
+
+def checked_genes(genes: Iterable[str]) -> tuple[str, ...]:
+    """Return the names, or refuse a list whose names would not survive a file."""
+    if isinstance(genes, str):
+        raise InputError(f"Genes must be a list of names, not the single text {genes!r}.")
+    names = tuple(genes)
+    if not 1 <= len(names) <= MAX_GENES:
+        raise InputError(f"Give between 1 and {MAX_GENES:,} genes, not {len(names):,}.")
+    for name in names:
+        if not isinstance(name, str) or not name or name != name.strip() or not name.isprintable():
+            raise InputError(
+                f"{name!r} is not a gene name. Use printable text with no space at either end."
+            )
+        if len(name) > MAX_NAME_LENGTH:
+            raise InputError(f"Shorten {name[:30]!r}... to {MAX_NAME_LENGTH} characters.")
+    if len(set(names)) < len(names):
+        repeated = Counter(names).most_common(1)[0][0]
+        raise InputError(f"Gene {repeated!r} is listed twice. Give each gene its own name.")
+    return tuple(map(str, names))

@@ -1,0 +1,55 @@
+"""A Boolean rule as a truth table, held in one integer."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+MAX_REGULATORS = 16
+
+
+@cache
+def input_columns(width: int) -> tuple[int, ...]:
+    """The truth table of each of `width` inputs: bit i of column j is bit j of i."""
+    everywhere = all_rows(width)
+    return tuple(everywhere // ((1 << (1 << j)) + 1) << (1 << j) for j in range(width))
+
+
+def all_rows(width: int) -> int:
+    """The table that is true on every row."""
+    return (1 << (1 << width)) - 1
+
+
+def cofactors(table: int, width: int, position: int) -> tuple[int, int]:
+    """The table with one input fixed off, then on. Both keep their width."""
+    shift = 1 << position
+    on = table & input_columns(width)[position]
+    off = table ^ on
+    return off | off << shift, on | on >> shift
+
+
+def set_bits(mask: int) -> Iterator[int]:
+    """The positions of the ones in `mask`, lowest first."""
+    return (position for position, bit in enumerate(bin(mask)[:1:-1]) if bit == "1")
+
+
+class Rule(NamedTuple):
+    """Bit i of `table` is the output on the row in which regulator j has bit j of i.
+
+    Regulators are gene positions in ascending order.
+    """
+
+    regulators: tuple[int, ...]
+    table: int
+
+    @property
+    def width(self) -> int:
+        return len(self.regulators)
+
+    @property
+    def outputs(self) -> str:
+        """The table as text, row 0 first."""
+        return format(self.table, f"0{1 << len(self.regulators)}b")[::-1]
+
+    @classmethod
+    def from_outputs(cls, regulators: tuple[int, ...], outputs: str) -> "Rule":
+        return cls(regulators, int(outputs[::-1], 2))
