@@ -20,7 +20,7 @@ from ableloop.logic.expression import (
     parse_expression,
     unquoted,
 )
-from ableloop.logic.files import read_text
+from ableloop.logic.files import read_text, write_atomically
 from ableloop.logic.genes import checked_genes
 from ableloop.logic.network import Network
 
@@ -52,7 +52,9 @@ def parse_bnet(text: str, source: str = "model") -> Network:
         raise InputError(f"{source} has no rules. Write one `gene, rule` line for each gene.")
     expressions += [Expression((gene,)) for gene in range(len(expressions), len(reader.positions))]
     try:
-        return Network(tuple(reader.aliases.get(n, n) for n in reader.positions), tuple(expressions))
+        return Network(
+            tuple(reader.aliases.get(n, n) for n in reader.positions), tuple(expressions)
+        )
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
 
@@ -114,7 +116,7 @@ def format_bnet(
 
 
 def write_bnet(network: Network, path: str | PathLike[str]) -> None:
-    Path(path).write_text(format_bnet(network.genes, network.expressions), encoding="utf-8")
+    write_atomically(Path(path), format_bnet(network.genes, network.expressions).encode())
 
 
 def _identifiers(genes: Sequence[str]) -> list[str]:

@@ -1,5 +1,9 @@
 """The errors that a user can cause and mend."""
 
+from collections.abc import Sequence
+
+_SHOWN = 10
+
 
 class AbleloopError(Exception):
     """The root of every error whose message is meant for a user."""
@@ -7,3 +11,14 @@ class AbleloopError(Exception):
 
 class InputError(AbleloopError, ValueError):
     """A file, setting or result was refused. Nothing has changed."""
+
+
+class RefusedError(InputError):
+    """A batch of results was refused whole. `problems` lists everything that is wrong with it."""
+
+    def __init__(self, source: str, problems: Sequence[str]) -> None:
+        self.problems = list(problems)
+        shown = [f"{source}, {problem}" if source else problem for problem in problems[:_SHOWN]]
+        if len(problems) > _SHOWN:
+            shown.append(f"...and {len(problems) - _SHOWN:,} more problems.")
+        super().__init__("\n".join(shown))

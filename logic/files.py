@@ -1,5 +1,7 @@
 """Reading and writing users' files, with errors that name them."""
 
+import os
+from contextlib import suppress
 from pathlib import Path
 
 import charset_normalizer
@@ -28,3 +30,18 @@ def read_text(path: Path) -> str:
     if match is None:
         raise InputError(f"{path} is not a text file. Save it as UTF-8.")
     return str(match)
+
+
+def write_atomically(path: Path, content: bytes, mode: int = 0o666) -> None:
+    """Whoever watches `path` sees the old file or the whole new one, even after a crash."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
+        raise InputError(f"{path} cannot be written: {error.strerror}. Check the folder.") from None

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from itertools import compress
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,7 +17,8 @@ Kind = Literal["step", "endpoint"]
 _SYMBOLS = np.frombuffer(b"01?", np.uint8)
 
 
-class Observation(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Observation:
     """One experiment. Each state is text with one of `0`, `1` or `?` for each gene.
 
     `held` is empty when nothing is held; otherwise `?` marks the genes left free.
@@ -33,12 +35,15 @@ class Observation(NamedTuple):
 class Observations:
     """The steps that rules can be learned from, as (observations, genes) arrays."""
 
-    ids: Sequence[str]
+    ids: Sequence[str | int]
     before: Values
     after: Values
 
     def __len__(self) -> int:
         return len(self.before)
+
+    def subset(self, keep: NDArray[np.bool_]) -> "Observations":
+        return Observations(list(compress(self.ids, keep)), self.before[keep], self.after[keep])
 
     @classmethod
     def of(cls, records: Sequence[Observation], genes: int) -> "Observations":

@@ -1,10 +1,11 @@
 """A Boolean rule as a truth table, held in one integer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
 MAX_REGULATORS = 16
+DEFAULT_MAX_REGULATORS = 12
 
 
 @cache
@@ -49,6 +50,16 @@ class Rule(NamedTuple):
     def outputs(self) -> str:
         """The table as text, row 0 first."""
         return format(self.table, f"0{1 << len(self.regulators)}b")[::-1]
+
+    def table_over(self, inputs: Sequence[int]) -> int:
+        """The same function as a table over `inputs`, which include its regulators."""
+        columns, everywhere = input_columns(len(inputs)), all_rows(len(inputs))
+        tables = [everywhere if output == "1" else 0 for output in self.outputs]
+        for regulator in self.regulators:
+            column = columns[inputs.index(regulator)]
+            pairs = zip(tables[::2], tables[1::2], strict=True)
+            tables = [off ^ (off ^ on) & column for off, on in pairs]
+        return tables[0]
 
     @classmethod
     def from_outputs(cls, regulators: tuple[int, ...], outputs: str) -> "Rule":

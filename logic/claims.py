@@ -1,0 +1,59 @@
+"""What is claimed about one gene: the current finding, and the certificate that can end it."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from ableloop.logic.rule import Rule
+
+Status = Literal["open", "unique", "certified", "conflicting"]
+Audit = Literal[
+    "swap-one", "add-one", "stability", "confirmation", "hidden-regulators", "every-state"
+]
+
+
+class Record(BaseModel):
+    """Validated when made, and never changed."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+class Finding(Record):
+    """The best rule for a gene, and how far the observations bear it out."""
+
+    status: Status = "open"
+    regulators: tuple[int, ...] = ()
+    table: str | None = None
+    missing_rows: tuple[int, ...] = ()
+    since_round: int = 0
+    """How many rounds had been asked when this rule became the best."""
+    awaiting: tuple[Audit, ...] = ()
+    clash: tuple[str, ...] = ()
+    blocked: bool = False
+    note: str = ""
+
+    @property
+    def unsettled(self) -> bool:
+        """Whether more evidence could still raise the status."""
+        return self.status in ("open", "unique")
+
+    @property
+    def rule(self) -> Rule | None:
+        return None if self.table is None else Rule.from_outputs(self.regulators, self.table)
+
+
+class Certificate(Record):
+    """A rule with the evidence for it. `witnesses[i]` is an observation of table row i."""
+
+    gene: str
+    regulators: tuple[str, ...]
+    table: str
+    witnesses: tuple[str, ...]
+    fixed_after_round: int
+    confirmations: tuple[str, ...]
+    """Observations of distinct states, asked for in later rounds than that."""
+    audits: tuple[Audit, ...]
+    risk: float | None
+    """The estimated chance that several regulators are missing; None if that was not audited."""
+    assumptions: tuple[str, ...]
+    cannot_exclude: str

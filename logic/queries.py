@@ -1,0 +1,54 @@
+"""What is asked of an oracle: as the log keeps it, and as a user or an oracle sees it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+Role = Literal["experiment", "replicate", "control"]
+
+QUERY_ID = re.compile(r"Q\d+(-\d+)?", re.I)
+"""The form of the ids that a campaign issues. Spreadsheets take them for neither numbers nor dates."""
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """`before` has a character for each gene; `record` names the row of a recorded table."""
+
+    id: str
+    before: str
+    why: str
+    role: Role = "experiment"
+    plate: str = ""
+    well: str = ""
+    record: str | None = None
+
+
+@dataclass(frozen=True)
+class Query:
+    """Set every gene as in `before`, let the system update once, and read every gene."""
+
+    id: str
+    before: dict[str, bool]
+    round: int = 0
+    why: str = ""
+    role: Role = "experiment"
+    plate: str = ""
+    well: str = ""
+    record: str | None = None
+    campaign: str = ""
+
+    @classmethod
+    def of(cls, request: Request, genes: Sequence[str], asked_in: int, campaign: str) -> "Query":
+        values = zip(genes, request.before, strict=True)
+        return cls(
+            request.id,
+            {gene: value == "1" for gene, value in values if value != "?"},
+            asked_in,
+            request.why,
+            request.role,
+            request.plate,
+            request.well,
+            request.record,
+            campaign,
+        )

@@ -1,0 +1,70 @@
+"""The recoverability map: for each gene, a checkable claim or the evidence that is missing."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from pydantic import Field
+
+from ableloop.logic.claims import Audit, Finding, Record, Status
+from ableloop.logic.formula import formula
+from ableloop.logic.rule import Rule
+
+
+class GeneReport(Record):
+    """`table[i]` is the best guess for the row in which regulator j has bit j of i."""
+
+    status: Status
+    blocked: bool
+    regulators: list[str]
+    rule: str | None
+    table: str | None
+    missing_rows: list[int]
+    awaiting: list[Audit]
+    clashing_observations: list[str]
+    note: str
+
+    @classmethod
+    def of(cls, finding: Finding, genes: Sequence[str]) -> "GeneReport":
+        rule = finding.rule
+        return cls(
+            status=finding.status,
+            blocked=finding.blocked,
+            regulators=[genes[regulator] for regulator in finding.regulators],
+            rule=formula(rule, genes) if rule else None,
+            table=finding.table,
+            missing_rows=list(finding.missing_rows),
+            awaiting=list(finding.awaiting),
+            clashing_observations=list(finding.clash),
+            note=finding.note,
+        )
+
+    def row(self, index: int) -> dict[str, bool]:
+        """A table row by name, such as one of `missing_rows`."""
+        return {name: bool(index >> j & 1) for j, name in enumerate(self.regulators)}
+
+
+class Report(Record):
+    observations: int
+    rounds: int = 0
+    pending: int = 0
+    finished: bool = True
+    stop_reason: str | None = None
+    genes: dict[str, GeneReport] = Field(repr=False)
+
+    def counts(self) -> Counter[Status]:
+        """The number of genes with each status."""
+        return Counter(gene.status for gene in self.genes.values())
+
+    def rules(self) -> list[Rule | None]:
+        """Each gene's rule over gene positions, None where there is no guess."""
+        position = {name: at for at, name in enumerate(self.genes)}
+        return [
+            None
+            if gene.table is None
+            else Rule.from_outputs(tuple(position[name] for name in gene.regulators), gene.table)
+            for gene in self.genes.values()
+        ]
+
+
+def gene_reports(findings: Sequence[Finding], genes: Sequence[str]) -> dict[str, GeneReport]:
+    return {gene: GeneReport.of(found, genes) for gene, found in zip(genes, findings, strict=True)}
