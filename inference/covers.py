@@ -1,0 +1,85 @@
+"""From a set of regulators that fits to a whole rule: prune it, then fill the unseen rows."""
+
+from collections.abc import Sequence
+from math import comb, lgamma, log, log2
+
+from ableloop.inference.evidence import Evidence, mask_of
+from ableloop.inference.kernels import Floats
+from ableloop.inference.prior import NOT_MONOTONE, NOT_NESTED, width_costs
+from ableloop.inference.proposer import Candidate
+from ableloop.logic.rule import Rule, all_rows, cofactors, input_columns
+
+_TERM_COST = 1.0
+_SIGN_COSTS = (1.4, 0.7)
+
+
+def least_cost(genes: int, width: int) -> float:
+    """No rule from `complete_rule` with this many regulators costs less."""
+    unordered = float(width_costs(genes)[width]) - lgamma(width + 1) / log(2)
+    return unordered + NOT_NESTED + width * min(_SIGN_COSTS)
+
+
+def complete_rule(
+    evidence: Evidence, gene: int, refunds: Floats, support: Sequence[int]
+) -> Candidate | None:
+    """The shortest rule found on a minimal subset of `support`, monotone if the data allow."""
+    counts = evidence.tally(gene, support)
+    off, on, width = mask_of(counts[0] > 0), mask_of(counts[1] > 0), len(support)
+    if off & on or not off or not on:
+        return None
+    rising, falling = [], []
+    for j in range(width):
+        (off_0, off_1), (on_0, on_1) = cofactors(off, width, j), cofactors(on, width, j)
+        if not (off_0 & on_1 or on_0 & off_1):
+            smaller = complete_rule(evidence, gene, refunds, [*support[:j], *support[j + 1 :]])
+            if smaller:
+                return smaller
+        rising.append(bool(off_0 & on_1))
+        falling.append(bool(on_0 & off_1))
+    everywhere, columns = all_rows(width), input_columns(width)
+    cost = least_cost(evidence.genes, width) + sum(falling) * (_SIGN_COSTS[0] - _SIGN_COSTS[1])
+    cost -= sum(float(refunds[int(up), r]) for up, r in zip(rising, support, strict=True))
+    cost += NOT_MONOTONE * sum(a and b for a, b in zip(rising, falling, strict=True))
+    cost += int(
+        evidence.read_outs(gene) - counts.sum()
+    )  # a bit for each row that it cannot predict
+    signed = [c for c, up in zip(columns, rising, strict=True) if up]
+    signed += [c ^ everywhere for c, down in zip(columns, falling, strict=True) if down]
+    either = [*columns, *(c ^ everywhere for c in columns)]
+    for literals, extra in (signed, 0), (either, NOT_MONOTONE):
+        terms = _cover(on, off, literals, width)
+        clauses = _cover(off, on, [literal ^ everywhere for literal in literals], width)
+        if terms and clauses:
+            shape, table = min(terms, (clauses[0], clauses[1] ^ everywhere))
+            return Candidate(cost + extra + shape, Rule(tuple(support), table))
+    return None
+
+
+def _cover(wanted: int, banned: int, literals: list[int], width: int) -> tuple[float, int] | None:
+    """Cover `wanted` with ANDs of `literals` that avoid `banned`. Gives the cost and the table.
+
+    Each term starts from a row that few literals hold in, and so is hard to cover otherwise. It
+    then drops literals, those that exclude the most uncovered rows first.
+    """
+    everywhere = all_rows(width)
+    cost, table, terms = 0.0, 0, 0
+    while uncovered := wanted & ~table:
+        seed = uncovered
+        for literal in literals:
+            seed = seed & ~literal or seed
+        seed &= -seed
+        factors = sorted(
+            (x for x in literals if x & seed), key=lambda x: (x & uncovered).bit_count()
+        )
+        later = [everywhere]
+        for factor in reversed(factors):
+            later.append(later[-1] & factor)
+        if later.pop() & banned:
+            return None
+        term, length = everywhere, 0
+        for factor in factors:
+            if term & later.pop() & banned:
+                term, length = term & factor, length + 1
+        table, terms = table | term, terms + 1
+        cost += max(_TERM_COST + log2(comb(width, length) / terms), _TERM_COST)
+    return cost, table

@@ -1,0 +1,140 @@
+"""Observations as bit columns: one bit for each observation, 64 to a word."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ableloop.inference.kernels import Counts, Floats, Words, count_literals, kernel
+from ableloop.logic.observations import UNKNOWN, Observations, Values
+from ableloop.logic.rule import Rule
+
+
+class Evidence:
+    """A literal is `value * genes + gene`: it holds where the gene started at that value.
+
+    `literals[word, literal]` has the words outermost, so that one pass counts every literal.
+    `outcomes[gene, value]` marks the observations that read the gene at that value.
+    """
+
+    def __init__(self, observations: Observations) -> None:
+        self.observations = observations
+        self.genes = observations.before.shape[1]
+        self.complete = bool(observations.before.min(initial=0) != UNKNOWN)
+        columns = _pack(observations.before).transpose(2, 1, 0)
+        self.literals: Words = np.ascontiguousarray(columns.reshape(-1, 2 * self.genes))
+        self.outcomes: Words = _pack(observations.after)
+
+    @cached_property
+    def xlogx(self) -> Floats:
+        counts = np.arange(len(self.observations) + 1)
+        return np.asarray(counts * np.log2(np.maximum(counts, 1)))
+
+    def read(self, gene: int) -> Words:
+        """The observations in which the gene was read."""
+        return np.asarray(self.outcomes[gene, 0] | self.outcomes[gene, 1])
+
+    def cell_counts(self, contexts: Counts, among: Words) -> NDArray[np.int32]:
+        """For each context (literals padded with -1), how often each literal held within it."""
+        return _cell_counts(self.literals, self.complete, among, contexts)
+
+    def read_outs(self, gene: int) -> int:
+        """The number of observations in which the gene was read."""
+        return int.from_bytes(self.outcomes[gene].tobytes()).bit_count()
+
+    def rows(self, gene: int, regulators: Sequence[int]) -> Counts:
+        """The table row of each observation, or -1 where it or the gene's read-out is unknown."""
+        before, after = self.observations.before, self.observations.after
+        return _rows(before, after, gene, np.array(regulators, np.int64))
+
+    def seen(self, gene: int, regulators: Sequence[int], times: int = 1) -> tuple[int, int]:
+        """Masks of the table rows in which the gene was read off, and on, at least so often."""
+        flags = np.packbits(self.tally(gene, regulators) >= times, axis=1, bitorder="little")
+        both, size = int.from_bytes(flags.tobytes(), "little"), 8 * flags.shape[1]
+        return both & ((1 << size) - 1), both >> size
+
+    def contradiction(self, gene: int) -> tuple[int, ...]:
+        """Two observations of one fully known state in which the gene differs, if there are any."""
+        states, outputs = self.states, self.observations.after[:, gene]
+        known = (self.observations.before != UNKNOWN).all(axis=1)
+        off, on = (np.flatnonzero((outputs == value) & known) for value in (0, 1))
+        _, in_off, in_on = np.intersect1d(states[off], states[on], return_indices=True)
+        return tuple(sorted([*off[in_off[:1]].tolist(), *on[in_on[:1]].tolist()]))
+
+    @cached_property
+    def states(self) -> Counts:
+        """For each observation, a number that is the same for equal starting states."""
+        before, numbers = self.observations.before, dict[bytes, int]()
+        return np.array(
+            [numbers.setdefault(row.tobytes(), len(numbers)) for row in before], np.int64
+        )
+
+    def tally(self, gene: int, regulators: Sequence[int]) -> Counts:
+        """How often the gene was read off and on in each table row: shape (2, rows)."""
+        return _tally(self.rows(gene, regulators), self.observations.after, gene, len(regulators))
+
+
+def row_contexts(rule: Rule, rows: Counts, genes: int) -> Counts:
+    """The literals that put a state in each of these table rows."""
+    values = rows[:, None] >> np.arange(rule.width) & 1
+    return values * genes + np.array(rule.regulators, np.int64)
+
+
+def mask_of(flags: NDArray[np.bool_]) -> int:
+    """The integer whose bit i is `flags[i]`."""
+    return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
+
+
+def flags_of(mask: int, size: int) -> NDArray[np.uint8]:
+    """The inverse of `mask_of`."""
+    packed = np.frombuffer(mask.to_bytes(size // 8 + 1, "little"), np.uint8)
+    return np.unpackbits(packed, count=size, bitorder="little")
+
+
+def _pack(values: Values) -> Words:
+    """Shape (genes, value, words)."""
+    count, genes = values.shape
+    padded = np.full((genes, 1, max(1, -(-count // 64)) * 64), UNKNOWN, np.int8)
+    padded[:, 0, :count] = values.T
+    flags = padded == np.array([[0], [1]], np.int8)
+    return np.packbits(flags, axis=2, bitorder="little").view(np.uint64)
+
+
+@kernel
+def _rows(before: Values, after: Values, gene: int, regulators: Counts) -> Counts:
+    rows = np.empty(len(before), np.int64)
+    for i in range(len(before)):
+        row = min(after[i, gene], 0)
+        for j in range(len(regulators)):
+            row |= before[i, regulators[j]] << j
+        rows[i] = max(row, -1)
+    return rows
+
+
+@kernel
+def _cell_counts(
+    literals: Words, complete: bool, among: Words, contexts: Counts
+) -> NDArray[np.int32]:
+    cells = np.empty((len(contexts), literals.shape[1]), np.int32)
+    counts = np.empty(literals.shape[1], np.int64)
+    inside = np.empty(len(among), np.uint64)
+    for i in range(len(contexts)):
+        for w in range(len(among)):
+            inside[w] = among[w]
+            for literal in contexts[i]:
+                if literal >= 0:
+                    inside[w] &= literals[w, literal]
+        count_literals(literals, complete, inside, counts)
+        for literal in range(len(counts)):
+            cells[i, literal] = counts[literal]
+    return cells
+
+
+@kernel
+def _tally(rows: Counts, after: Values, gene: int, width: int) -> Counts:
+    counts = np.zeros((2, 1 << width), np.int64)
+    for i in range(len(rows)):
+        if rows[i] >= 0:
+            counts[after[i, gene], rows[i]] += 1
+    return counts

@@ -1,0 +1,180 @@
+"""The risk that a rule lacks several regulators at once, which no exact audit of one can see.
+
+Such a rival is the rule with an exception: in one table row, while a few other genes all have
+certain values, the output flips. There are too many to list, so they are drawn from the prior.
+A draw fixes the row and all literals but the last; one pass over the bit columns then tests every
+choice of the last. The prior mass of the rivals that no observation refutes is the risk.
+"""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ableloop.inference.evidence import Evidence, flags_of
+from ableloop.inference.kernels import Counts, Floats, Words, count_literals, helper, kernel
+from ableloop.inference.prior import NEW_LAYER, activator_chance, width_odds
+from ableloop.logic.rule import Rule, all_rows, cofactors, input_columns
+
+MAX_HIDDEN = 7
+_USUAL_WIDEST = 5
+_SCEPTIC = 5
+"""One draw in this many takes every gene and sign as equally likely, in case the prior misleads."""
+_BEYOND_WIDEST = 0.4
+"""Each regulator beyond the network's widest rule so far makes a rival this much less likely."""
+
+
+class Blind(NamedTuple):
+    """Blind spots: `mass[i, literal]` is unseen where all of `contexts[i]` (padded with -1) hold."""
+
+    contexts: Counts
+    mass: NDArray[np.float32]
+
+    @property
+    def risk(self) -> float:
+        return float(self.mass.sum())
+
+
+def blind_spots(
+    evidence: Evidence,
+    gene: int,
+    rule: Rule,
+    odds: Floats,
+    widest: int,
+    draws: int,
+    rng: np.random.Generator,
+) -> Blind:
+    """Draw about `draws` contexts (more for a rule with likelier rivals), and keep those in which some rival survives.
+
+    `odds` are the wiring's; `widest` is the most regulators that any gene is known to have.
+    """
+    hidden = min(MAX_HIDDEN, evidence.genes - rule.width)
+    sizes, masses = _strata(rule.width, max(widest, rule.width, _USUAL_WIDEST), hidden, draws)
+    uniform = rng.random((len(sizes), MAX_HIDDEN))
+    cumulative, outputs = _boundary(rule.table, rule.width)
+    odds = np.stack([odds, np.ones_like(odds)])
+    odds[:, :, rule.regulators] = 0
+    contexts, mass = _survivors(
+        evidence.literals,
+        evidence.complete,
+        evidence.read(gene),
+        np.array(rule.regulators, np.int64),
+        np.searchsorted(cumulative, uniform[:, -1], side="right"),
+        outputs,
+        odds,
+        odds.cumsum(axis=2),
+        (np.arange(len(sizes)) % _SCEPTIC == _SCEPTIC - 1).astype(np.int64),
+        sizes,
+        masses,
+        uniform,
+    )
+    return Blind(contexts, mass)
+
+
+@lru_cache(maxsize=1024)
+def _strata(width: int, widest: int, hidden: int, draws: int) -> tuple[Counts, Floats]:
+    """For each draw, its number of hidden regulators and its share of their prior odds."""
+    sizes = np.arange(1, hidden + 1)
+    odds = width_odds(width + sizes * 1.0) / width_odds(np.array([width * 1.0]))
+    odds *= np.minimum(1, 2 * NEW_LAYER * (1 - NEW_LAYER) ** (sizes - 2.0))
+    odds *= _BEYOND_WIDEST ** np.maximum(0, width + sizes - widest)
+    effort = np.sqrt(odds) * np.where(sizes == 1, 0.2, 1)
+    counts = np.ceil(draws * effort / 2).astype(np.int64)
+    return np.repeat(sizes, counts), np.repeat(odds / counts, counts)
+
+
+@lru_cache(maxsize=1024)
+def _boundary(table: int, width: int) -> tuple[Floats, NDArray[np.uint8]]:
+    """The cumulative chance of an exception in each row, and the rows' outputs.
+
+    An exception that keeps every regulator's sign lies in a minimal on-row or a maximal off-row.
+    Among those, it favours the rows in which many regulators matter.
+    """
+    rows = 1 << width
+    allowed, weights = all_rows(width), np.zeros(rows)
+    for j, column in enumerate(input_columns(width)):
+        off, on = cofactors(table, width, j)
+        pivotal = off ^ on
+        weights += flags_of(pivotal, rows)
+        if not off & ~on:
+            allowed &= pivotal | (column ^ table)
+        elif not on & ~off:
+            allowed &= pivotal | ~(column ^ table)
+    weights = np.maximum(weights, 1) ** 2 * flags_of(allowed, rows)
+    return weights.cumsum() / weights.sum(), flags_of(table, rows)
+
+
+@helper
+def _draw(cumulative: Floats, uniform: float) -> int:
+    low, high = 0, len(cumulative) - 1
+    while low < high:
+        middle = (low + high) >> 1
+        if cumulative[middle] <= uniform * cumulative[-1]:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@kernel
+def _survivors(
+    literals: Words,
+    complete: bool,
+    read: Words,
+    regulators: Counts,
+    rows: Counts,
+    outputs: NDArray[np.uint8],
+    odds: Floats,
+    cumulative: Floats,
+    sceptics: Counts,
+    sizes: Counts,
+    masses: Floats,
+    uniform: Floats,
+) -> tuple[Counts, NDArray[np.float32]]:
+    """An exception in an off-row is an AND layer; in an on-row it is an OR layer that fails."""
+    genes, width = literals.shape[1] // 2, len(regulators)
+    contexts = np.empty((len(sizes), width + MAX_HIDDEN - 1), np.int64)
+    mass = np.empty((len(sizes), 2 * genes), np.float32)
+    counts = np.empty(2 * genes, np.int64)
+    inside = np.empty(len(read), np.uint64)
+    kept = 0
+    for i in range(len(sizes)):
+        context, output, activators = contexts[kept], np.int64(outputs[rows[i]]), 0
+        length, sceptic = width + sizes[i] - 1, sceptics[i]
+        for j in range(width):
+            context[j] = (rows[i] >> j & 1) * genes + regulators[j]
+        for j in range(sizes[i] - 1):
+            chance = 0.5 if sceptic else activator_chance(output, j - activators, activators)
+            u = uniform[i, j]
+            sign = int(u < chance)
+            gene = _draw(
+                cumulative[sceptic, sign], u / chance if sign else (u - chance) / (1 - chance)
+            )
+            earlier = 0
+            while earlier < width + j:  # on meeting a gene twice, take its neighbour
+                if context[earlier] == gene or context[earlier] == gene + genes:
+                    gene, earlier = (gene + 1) % genes, 0
+                else:
+                    earlier += 1
+            context[width + j] = (sign ^ output) * genes + gene
+            activators += sign
+        for j in range(length, len(context)):
+            context[j] = -1
+        for w in range(len(read)):
+            inside[w] = read[w]
+            for j in range(length):
+                inside[w] &= literals[w, context[j]]
+        count_literals(literals, complete, inside, counts)
+        for j in range(width, length):
+            counts[(context[j] + genes) % (2 * genes)] = counts[context[j]] = 1
+        chance = 0.5 if sceptic else activator_chance(output, sizes[i] - 1 - activators, activators)
+        total = 0.0
+        for sign in range(2):
+            scale = masses[i] * (chance if sign else 1 - chance) / cumulative[sceptic, sign, -1]
+            seen, out = counts[(sign ^ output) * genes :], mass[kept, (sign ^ output) * genes :]
+            for gene in range(genes):
+                out[gene] = scale * odds[sceptic, sign, gene] * (seen[gene] == 0)
+                total += out[gene]
+        kept += total > 0
+    return contexts[:kept], mass[:kept]
