@@ -1,0 +1,136 @@
+"""Propose, verify and audit: what may be claimed about each gene now."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ableloop.inference.audits import add_one_rivals, swap_one_rivals
+from ableloop.inference.certifier import witnesses
+from ableloop.inference.findings import best_rules, finding_of
+from ableloop.logic.claims import Audit, Certificate, Finding
+from ableloop.logic.rule import Rule
+from ableloop.protocols.confirmation import exhausted, trial
+from ableloop.protocols.procedures import PROCEDURES
+from ableloop.protocols.risks import WORST_GENE, audited_spots
+from ableloop.protocols.situation import Situation
+
+_EARLY = 0.1
+"""While experiments go on anyway, a certificate waits until its risk is this share of the limit."""
+
+_ASSUMPTIONS = (
+    "Each observation is one synchronous update of a deterministic Boolean network.",
+    "Starting states and read-outs are exact.",
+)
+
+
+class Assessment(NamedTuple):
+    findings: list[Finding]
+    certificates: dict[int, Certificate]
+    """The new ones. A gene that was certified and is not in here keeps its certificate, unless its
+    status has fallen."""
+
+
+def assess(situation: Situation, *, closing: bool = False, recheck: bool = False) -> Assessment:
+    """Find each gene's status, and issue the certificates that are due.
+
+    `closing` says that no more evidence will come, so there is nothing to wait for. `recheck` says
+    that evidence was withdrawn or the design changed, so that audits once passed may now fail.
+    """
+    earlier = situation.findings
+    situation = replace(situation, findings=list(_proposed(situation)))
+    findings, ready = list(situation.findings), {}
+    for gene, (old, new) in enumerate(zip(earlier, situation.findings, strict=True)):
+        if new.status == "unique" and (rule := new.rule):
+            held = old.status == "certified" and old.rule == rule
+            if held and not recheck:
+                findings[gene] = old
+            elif failed := tuple(_failed_audits(situation, gene, rule)):
+                findings[gene] = new.model_copy(update={"awaiting": failed})
+            elif held and _tolerable(situation, gene, rule):
+                findings[gene] = old
+            else:
+                findings[gene] = new.model_copy(update={"awaiting": ("hidden-regulators",)})
+                ready[gene] = rule
+    certificates = {}
+    for gene, risk in _acceptable(situation, findings, ready, closing).items():
+        certificates[gene] = _certificate(situation, gene, ready[gene], risk)
+        findings[gene] = findings[gene].model_copy(update={"status": "certified", "awaiting": ()})
+    return Assessment(findings, certificates)
+
+
+def _proposed(situation: Situation) -> Iterator[Finding]:
+    earlier, evidence = situation.findings, situation.evidence
+    certified = {gene for gene, found in enumerate(earlier) if found.status == "certified"}
+    rules = best_rules(evidence, situation.proposer, [f.rule for f in earlier], certified)
+    for gene, (old, rule) in enumerate(zip(earlier, rules, strict=True)):
+        new = finding_of(evidence, gene, rule, situation.design.max_regulators)
+        since = old.since_round if new.rule == old.rule else situation.rounds
+        yield new.model_copy(update={"since_round": since})
+
+
+def _failed_audits(situation: Situation, gene: int, rule: Rule) -> Iterator[Audit]:
+    audits = PROCEDURES[situation.design.protocol].audits
+    # Where no regulator can be added, every cell of every swap has been read as well.
+    if add_one_rivals(situation.evidence, gene, rule):
+        if swap_one_rivals(situation.evidence, gene, rule):
+            yield "swap-one"
+        if "add-one" in audits:
+            yield "add-one"
+    if exhausted(situation, gene):
+        return
+    record = trial(situation, gene, rule, situation.findings[gene].since_round)
+    if record.rounds_short:
+        yield "stability"
+    if "confirmation" in audits and (record.states_short or len(record.rows_short)):
+        yield "confirmation"
+
+
+def _tolerable(situation: Situation, gene: int, rule: Rule) -> bool:
+    if "hidden-regulators" not in PROCEDURES[situation.design.protocol].audits:
+        return True
+    return audited_spots(situation, gene, rule).risk <= WORST_GENE * situation.design.risk
+
+
+def _acceptable(
+    situation: Situation, findings: list[Finding], ready: dict[int, Rule], closing: bool
+) -> dict[int, float | None]:
+    """The genes among `ready` whose risk allows a certificate now, with that risk."""
+    if "hidden-regulators" not in PROCEDURES[situation.design.protocol].audits or not ready:
+        return dict.fromkeys(ready)
+    limit = situation.design.risk
+    risks = {gene: audited_spots(situation, gene, rule).risk for gene, rule in ready.items()}
+    if closing or len(ready) == sum(found.unsettled for found in findings):
+        settled = [
+            audited_spots(situation, gene, rule).risk
+            for gene, found in enumerate(findings)
+            if found.status == "certified" and (rule := found.rule)
+        ]
+        ranked = sorted((g for g in ready if risks[g] <= WORST_GENE * limit), key=risks.__getitem__)
+        while ranked and np.mean(settled + [risks[gene] for gene in ranked]) > limit:
+            ranked.pop()
+        if closing or len(ranked) == len(ready):
+            return {gene: risks[gene] for gene in sorted(ranked)}
+    return {gene: risk for gene, risk in risks.items() if risk <= _EARLY * limit}
+
+
+def _certificate(situation: Situation, gene: int, rule: Rule, risk: float | None) -> Certificate:
+    names, ids = situation.design.genes, situation.evidence.observations.ids
+    procedure = PROCEDURES[situation.design.protocol]
+    record = trial(situation, gene, rule, situation.findings[gene].since_round)
+    first = witnesses(situation.evidence, gene, rule.regulators)
+    return Certificate(
+        gene=names[gene],
+        regulators=tuple(names[regulator] for regulator in rule.regulators),
+        table=rule.outputs,
+        witnesses=tuple(str(ids[at]) for at in first.values()),
+        fixed_after_round=situation.findings[gene].since_round,
+        confirmations=tuple(str(ids[at]) for at in record.confirmations),
+        audits=("swap-one", "add-one", "every-state")
+        if exhausted(situation, gene)
+        else procedure.audits,
+        risk=None if risk is None else float(f"{risk:.2g}"),
+        assumptions=_ASSUMPTIONS + situation.assumptions,
+        cannot_exclude=procedure.cannot_exclude,
+    )

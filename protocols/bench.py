@@ -1,0 +1,112 @@
+"""The states that can be asked for. A bench hands out those of one round, none of them twice."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ableloop.inference.evidence import Evidence
+from ableloop.inference.kernels import Counts, Floats
+from ableloop.logic.observations import Observations, Values
+from ableloop.protocols.demands import Demands
+from ableloop.protocols.packing import Ledger
+from ableloop.protocols.situation import PATIENCE, Situation
+
+
+class Choice(NamedTuple):
+    """A state, and the row of a recorded table that it comes from, if any."""
+
+    state: Values
+    record: str | None = None
+
+
+class Bench(ABC):
+    """Each method that chooses returns None when there is nothing left to choose."""
+
+    def __init__(self, situation: Situation, rng: np.random.Generator) -> None:
+        self.situation, self.rng = situation, rng
+
+    def attainable(self, demands: Demands) -> Demands:
+        """One gene's demands, less what the oracle cannot supply."""
+        if len(self.situation.fruitless) < PATIENCE or not len(demands.owner):
+            return demands
+        unread = self._fruitless.outcomes[demands.owner[0], 1]
+        tries = self._fruitless.cell_counts(demands.contexts, unread)
+        return demands._replace(want=demands.want * (tries < PATIENCE))
+
+    @abstractmethod
+    def best(self, ledger: Ledger, weights: Floats) -> Choice | None:
+        """A state that is worth much, if any is worth anything."""
+
+    @abstractmethod
+    def within(self, context: Counts) -> Choice | None:
+        """A random state in which the context holds."""
+
+    def any(self) -> Choice | None:
+        return self.within(np.empty(0, np.int64))
+
+    @cached_property
+    def _fruitless(self) -> Evidence:
+        return Evidence(self.situation.fruitless)
+
+
+class FreeBench(Bench):
+    """Every gene can be set."""
+
+    _TRIES = 64
+
+    def __init__(self, situation: Situation, rng: np.random.Generator) -> None:
+        super().__init__(situation, rng)
+        self._taken = {state.tobytes() for state in situation.barred}
+
+    def attainable(self, demands: Demands) -> Demands:
+        demands = super().attainable(demands)
+        barred = self.situation.barred
+        if not len(barred) or not len(demands.owner):
+            return demands
+        # A cell is out of reach when every one of its states is barred.
+        in_cell = self._barred.cell_counts(demands.contexts, self._barred.read(0))
+        free = self.situation.genes - (demands.contexts >= 0).sum(axis=1, keepdims=True)
+        size = np.exp2(np.minimum(free, 62) - 1.0)
+        own = np.zeros(in_cell.shape, bool)
+        rows, places = np.nonzero(demands.contexts >= 0)
+        own[rows, demands.contexts[rows, places]] = True
+        return demands._replace(want=demands.want * (in_cell < size * (1 + own)))
+
+    def best(self, ledger: Ledger, weights: Floats) -> Choice | None:
+        state = ledger.pack(weights, self.rng)
+        if state is None:
+            return None
+        if self._take(state):
+            return Choice(state)
+        return self.within(ledger.weighty_context(weights, self.rng))
+
+    def within(self, context: Counts) -> Choice | None:
+        """Prefers a state that would count towards confirming the newest rule."""
+        genes = self.situation.genes
+        for attempt in range(2 * self._TRIES):
+            state = self.rng.integers(0, 2, genes, dtype=np.int8)
+            state[context % genes] = context // genes
+            if (attempt >= self._TRIES or state.tobytes() not in self._recent) and self._take(
+                state
+            ):
+                return Choice(state)
+        return None
+
+    def _take(self, state: Values) -> bool:
+        free = state.tobytes() not in self._taken
+        self._taken.add(state.tobytes())
+        return free
+
+    @cached_property
+    def _barred(self) -> Evidence:
+        states = np.unique(self.situation.barred, axis=0)
+        return Evidence(Observations((), states, np.ones_like(states)))
+
+    @cached_property
+    def _recent(self) -> set[bytes]:
+        situation = self.situation
+        fixed = max(finding.since_round for finding in situation.findings)
+        recent = situation.evidence.observations.before[situation.asked_in > fixed]
+        return {state.tobytes() for state in recent}

@@ -1,0 +1,124 @@
+"""Paced rounds: what to ask next, and how much of it before the rules are fitted again."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from ableloop.inference.audits import swap_one_rivals
+from ableloop.inference.evidence import row_contexts
+from ableloop.protocols.bench import Bench, Choice, FreeBench
+from ableloop.protocols.confirmation import trial
+from ableloop.protocols.demands import Demands, any_state
+from ableloop.protocols.needs import Needs
+from ableloop.protocols.procedures import PROCEDURES
+from ableloop.protocols.recorded import RecordedBench
+from ableloop.protocols.situation import PATIENCE, Situation
+
+_SMALL_ROUND = 12
+_GROWTH = 6
+_SETTLED_GROWTH = 2
+_TRUSTED_SHARE = 0.5
+
+
+class Planned(NamedTuple):
+    choice: Choice
+    why: str
+
+
+def plan(situation: Situation) -> Iterator[Planned]:
+    """The next round's experiments, the most useful first. None if nothing would help."""
+    design, rng = situation.design, situation.rng("round", situation.rounds)
+    procedure = PROCEDURES[design.protocol]
+    bench = (FreeBench if situation.recorded is None else RecordedBench)(situation, rng)
+    if not len(situation.evidence.observations) and not situation.rounds:
+        return islice(_screen(bench), design.first_round or procedure.first_round)
+    queries = (_packed if procedure.packed else _one_row_each)(situation, bench, rng)
+    return islice(queries, design.round_size or procedure.round_size)
+
+
+def _screen(bench: Bench, why: str = "A random state, for a first look") -> Iterator[Planned]:
+    while (choice := bench.any()) is not None:
+        yield Planned(choice, why)
+
+
+def _unread(situation: Situation, bench: Bench) -> Iterator[Planned]:
+    """Keep trying for genes that have never been read."""
+    if any(found.unsettled and found.table is None for found in situation.findings):
+        tries = PATIENCE - len(situation.fruitless) - len(situation.pending)
+        yield from islice(_screen(bench), max(0, min(tries, _SMALL_ROUND)))
+
+
+def _packed(situation: Situation, bench: Bench, rng: np.random.Generator) -> Iterator[Planned]:
+    """The default protocol: every query serves all genes, until the needs or the round run out."""
+    needs = Needs(situation, bench, rng)
+    for state in situation.pending:
+        needs.strike(state)
+    least, most = _round_size(situation, needs)
+    for count in range(most):
+        rows, risks = needs.distances()
+        if count >= least and not rows.any() and not risks.any():
+            if not count:
+                yield from _unread(situation, bench)
+            return
+        weights = needs.weights(rows, risks)
+        if (best := bench.best(needs.ledger, weights) or bench.any()) is None:
+            return
+        yield Planned(best, needs.purpose(weights * needs.strike(best.state)))
+
+
+def _round_size(situation: Situation, needs: Needs) -> tuple[int, int]:
+    """The least and the most to ask.
+
+    Queries aimed at a wrong rule are largely wasted, so rounds stay small while rules change. They
+    grow with the data, and with the needs of rules that have lasted.
+    """
+    seen = len(situation.evidence.observations)
+    trials = [record for record in needs.trials.values() if not record.hopeless]
+    rounds = max((record.rounds_short for record in trials), default=0)
+    states = max((record.states_short for record in trials), default=0)
+    least = max(min(rounds, 1), -(-states // max(rounds, 1))) - len(situation.pending)
+    rows, risks = needs.distances()
+    lasted = [
+        g for g, found in enumerate(situation.findings) if found.since_round < situation.rounds
+    ]
+    growth = _GROWTH if len(lasted) < situation.genes else _SETTLED_GROWTH
+    most = max(_SMALL_ROUND, seen // growth, int(_TRUSTED_SHARE * rows[lasted].max(initial=0)))
+    if rounds > 1 and (distance := max(rows.max(), risks.max())) < most:
+        most = max(least, 1, int(0.6 * distance))  # leave some for the round that must follow
+    return least, most
+
+
+def _one_row_each(
+    situation: Situation, bench: Bench, rng: np.random.Generator
+) -> Iterator[Planned]:
+    """The paper's protocol: a query for each missing row in the pool, its other genes random."""
+    genes, names = situation.genes, situation.design.genes
+    pool = []
+    for gene, found in enumerate(situation.findings):
+        if not found.unsettled or not (rule := found.rule):
+            continue
+        contexts = row_contexts(rule, np.array(found.missing_rows, np.int64), genes)
+        why = f"Fills in the truth table of {names[gene]}"
+        if "swap-one" in found.awaiting:
+            _, added, row, value = swap_one_rivals(situation.evidence, gene, rule)[0]
+            contexts = np.c_[row_contexts(rule, np.array([row]), genes), value * genes + added]
+            why = f"Decides between rival rules for {names[gene]}"
+        demands = bench.attainable(Demands.of(gene, contexts, any_state(contexts, genes)))
+        pool += [(context, why) for context in contexts[demands.want.any(axis=1)]]
+    asked = False
+    for at in rng.permutation(len(pool)):
+        context, why = pool[at]
+        expected = (situation.pending[:, context % genes] == context // genes).all(axis=1).any()
+        if not expected and (choice := bench.within(context)) is not None:
+            asked = True
+            yield Planned(choice, why)
+    if not asked and not len(situation.pending):
+        yield from _unread(situation, bench)
+        if any(
+            not trial(situation, gene, rule, found.since_round).hopeless
+            for gene, found in enumerate(situation.findings)
+            if "stability" in found.awaiting and (rule := found.rule)
+        ):
+            yield from islice(_screen(bench, "Confirms the rules on a fresh state"), _SMALL_ROUND)

@@ -1,0 +1,29 @@
+"""How much risk of hidden regulators a campaign accepts, and the sample on which it is measured."""
+
+import numpy as np
+
+from ableloop.inference.hidden import Blind, blind_spots
+from ableloop.logic.rule import Rule
+from ableloop.protocols.situation import Situation
+
+WORST_GENE = 10
+"""`risk` bounds the mean over the genes. One gene may carry up to this many times as much."""
+
+_DRAWS = 3000
+_LEAST_DRAWS = 64
+
+
+def audited_spots(situation: Situation, gene: int, rule: Rule) -> Blind:
+    """The audit's sample. It is the same in every round, so that waiting for luck gains nothing."""
+    return _spots(situation, gene, rule, situation.rng("audit", gene))
+
+
+def practice_spots(situation: Situation, gene: int, rule: Rule) -> Blind:
+    """A separate sample for queries to aim at. Aiming at the audit's would flatter its estimate."""
+    return _spots(situation, gene, rule, situation.rng("practice", gene, situation.rounds))
+
+
+def _spots(situation: Situation, gene: int, rule: Rule, rng: np.random.Generator) -> Blind:
+    wiring = situation.wiring
+    draws = max(_LEAST_DRAWS, _DRAWS // situation.genes)
+    return blind_spots(situation.evidence, gene, rule, wiring.odds(gene), wiring.widest, draws, rng)

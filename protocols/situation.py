@@ -1,0 +1,66 @@
+"""All that a protocol may know: the design, the observations and its own earlier findings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from zlib import crc32
+
+import numpy as np
+
+from ableloop.inference.evidence import Evidence
+from ableloop.inference.kernels import Counts
+from ableloop.inference.proposer import Proposer
+from ableloop.inference.proposers import proposer_named
+from ableloop.inference.wiring import Wiring
+from ableloop.logic.claims import Finding
+from ableloop.logic.observations import Observations, Values
+from ableloop.protocols.design import Design
+
+PATIENCE = 32
+"""After this many fruitless tries, a piece of evidence counts as beyond the oracle."""
+
+
+@dataclass(frozen=True)
+class Situation:
+    design: Design
+    evidence: Evidence
+    asked_in: Counts
+    """The round that asked for each observation; 0 if none did."""
+    findings: Sequence[Finding]
+    rounds: int
+    spent: int
+    """How much of the budget is used."""
+    pending: Values
+    """The states whose results are expected."""
+    fruitless: Observations
+    """The states that were asked for in vain. `after` is 1 for each gene that went unread."""
+    fruitless_in: Counts
+    """The round that asked for each of those."""
+    overdue: Values
+    """The states that are still out, but no longer counted on."""
+    infeasible: Values
+    recorded: Observations | None = None
+    """If the oracle is a table, its unused rows. `after` is 1 where a gene was read, never the value."""
+    assumptions: tuple[str, ...] = ()
+    """What the user declared in order to supply these observations."""
+
+    @property
+    def genes(self) -> int:
+        return self.evidence.genes
+
+    @cached_property
+    def barred(self) -> Values:
+        """The states not to ask for."""
+        return np.concatenate([self.pending, self.overdue, self.infeasible])
+
+    @cached_property
+    def proposer(self) -> Proposer:
+        return proposer_named(self.design.proposer, self.design.max_regulators)
+
+    @cached_property
+    def wiring(self) -> Wiring:
+        return Wiring([finding.rule for finding in self.findings])
+
+    def rng(self, purpose: str, *keys: int) -> np.random.Generator:
+        """Randomness that depends on nothing but the seed and these arguments."""
+        return np.random.default_rng([self.design.seed, crc32(purpose.encode()), *keys])
