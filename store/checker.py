@@ -1,0 +1,114 @@
+"""Rechecking one certificate against observations, with plain integers as sets.
+
+It is kept small enough to read in one sitting, and shares no code with the proposers or the
+certifier, so that a fault in them cannot hide itself.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from ableloop.logic.claims import Certificate
+from ableloop.logic.observations import Observation
+
+_IS = {"0": str.maketrans("01?", "100"), "1": str.maketrans("01?", "010")}
+
+
+class Checker:
+    """Bit i of every set stands for observation i."""
+
+    def __init__(
+        self, genes: Sequence[str], observations: Iterable[Observation], asked_in: Mapping[str, int]
+    ) -> None:
+        steps = [_as_step(seen) for seen in observations if seen.kind == "step"]
+        self._steps = {name: (at, before) for at, (name, before, _) in enumerate(steps)}
+        self._genes, self._asked_in = genes, asked_in
+        self._before = _sets(genes, "".join(before for _, before, _ in steps))
+        self._after = _sets(genes, "".join(after for _, _, after in steps))
+
+    def contradictions(self, claim: Certificate) -> Iterator[str]:
+        """An observation contradicts the table if no row that it could lie in gives its read-out."""
+        explained = 0
+        for row, possible in enumerate(self._rows(claim.gene, claim.regulators, known=False)):
+            explained |= possible & self._after[claim.gene, claim.table[row]]
+        if against := self._read(claim.gene) & ~explained:
+            yield f"{list(self._steps)[(against & -against).bit_length() - 1]} contradicts it"
+
+    def problems(self, claim: Certificate) -> Iterator[str]:
+        """Everything that the certificate says and the observations do not bear out."""
+        if (
+            not {claim.gene, *claim.regulators} <= set(self._genes)
+            or len(set(claim.regulators)) != len(claim.regulators)
+            or not len(claim.table) == len(claim.witnesses) == 2 ** len(claim.regulators)
+            or set(claim.table) - {"0", "1"}
+        ):
+            yield "it is malformed"
+            return
+        yield from self.contradictions(claim)
+        rows = self._rows(claim.gene, claim.regulators)
+        for row, (name, members) in enumerate(zip(claim.witnesses, rows, strict=True)):
+            if not self._among(name, members):
+                yield f"{name} does not witness row {row}"
+        others = [gene for gene in self._genes if gene not in claim.regulators]
+        if "add-one" in claim.audits:
+            for gene in others:
+                if not all(row & self._before[gene, value] for row in rows for value in "01"):
+                    yield f"{gene} could be one more regulator"
+        elif "swap-one" in claim.audits:
+            yield from self._swaps(claim, rows, others)
+        yield from self._trial(claim, sum(rows))
+
+    def _swaps(self, claim: Certificate, rows: list[int], others: list[str]) -> Iterator[str]:
+        for j, dropped in enumerate(claim.regulators):
+            pairs = [(row, row | 1 << j) for row in range(len(rows)) if not row >> j & 1]
+            for added in others:
+                cells = [
+                    (claim.table[a] != claim.table[b], rows[a] & seen, rows[b] & seen)
+                    for a, b in pairs
+                    for seen in (self._before[added, "0"], self._before[added, "1"])
+                ]
+                if not any(unequal and a and b for unequal, a, b in cells):
+                    yield f"{added} could stand in for {dropped}"
+
+    def _trial(self, claim: Certificate, usable: int) -> Iterator[str]:
+        flags = bin(usable)[:1:-1].ljust(len(self._steps), "0")
+        states = {name: state for name, (at, state) in self._steps.items() if flags[at] == "1"}
+        rounds = {name: self._asked_in.get(name, 0) - claim.fixed_after_round for name in states}
+        if "stability" in claim.audits and len({n for n in rounds.values() if n > 0}) < 2:
+            yield "it has not stood for two rounds"
+        if "confirmation" in claim.audits:
+            fresh = {states[name] for name in claim.confirmations if rounds.get(name, 0) > 0}
+            if len(fresh) < max(len(claim.confirmations), min(8, 2 ** len(self._genes))):
+                yield "its confirmations are not distinct states asked for after it was fixed"
+        whole = {state for state in states.values() if "?" not in state}
+        if "every-state" in claim.audits and len(whole) < 2 ** len(self._genes):
+            yield "not every state was observed"
+
+    def _rows(self, gene: str, regulators: Sequence[str], known: bool = True) -> list[int]:
+        """For each table row, the read-outs that are known to lie in it, or that may."""
+        rows = [self._read(gene)]
+        for regulator in regulators:
+            off, on = self._before[regulator, "0"], self._before[regulator, "1"]
+            rows = [row & side for side in ((off, on) if known else (~on, ~off)) for row in rows]
+        return rows
+
+    def _read(self, gene: str) -> int:
+        return self._after[gene, "0"] | self._after[gene, "1"]
+
+    def _among(self, name: str, members: int) -> bool:
+        return name in self._steps and bool(members >> self._steps[name][0] & 1)
+
+
+def _as_step(seen: Observation) -> tuple[str, str, str]:
+    """A held gene starts at its held value, and its read-out says nothing."""
+    if not seen.held:
+        return seen.id, seen.before, seen.after
+    before = (b if h == "?" else h for b, h in zip(seen.before, seen.held, strict=True))
+    after = (a if h == "?" else "?" for a, h in zip(seen.after, seen.held, strict=True))
+    return seen.id, "".join(before), "".join(after)
+
+
+def _sets(genes: Sequence[str], states: str) -> dict[tuple[str, str], int]:
+    return {
+        (gene, value): int("0" + states[at :: len(genes)][::-1].translate(_IS[value]), 2)
+        for at, gene in enumerate(genes)
+        for value in "01"
+    }

@@ -1,0 +1,112 @@
+"""A whole log, or one certificate with its evidence, as JSON that can be checked alone."""
+
+from hashlib import sha256
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+from ableloop.logic.claims import Certificate, Record
+from ableloop.logic.errors import InputError
+from ableloop.logic.files import read_text, write_atomically
+from ableloop.logic.observations import Observation
+from ableloop.store.chain import Head, Link
+from ableloop.store.checker import Checker
+from ableloop.store.state import State
+from ableloop.store.verification import Verification, verify_links
+
+
+class _Stored(Record):
+    position: int
+    hash: str
+    body: str
+
+
+class LogDocument(Record):
+    format: Literal["ableloop-log"] = "ableloop-log"
+    version: Literal[1] = 1
+    head: str
+    events: list[_Stored]
+
+    @classmethod
+    def of(cls, links: list[Link]) -> "LogDocument":
+        return cls(head=links[-1].hash, events=[_Stored(**link._asdict()) for link in links])
+
+    def links(self) -> list[Link]:
+        return [Link(event.position, event.hash, event.body) for event in self.events]
+
+    def verify(self, noted_head: str | None = None) -> Verification:
+        own = verify_links(self.links(), self.head)
+        return verify_links(self.links(), noted_head) if own.ok and noted_head else own
+
+
+class CertificateDocument(Record):
+    """`head` names the log that it was taken from. `checksum` shows edits, but is no signature."""
+
+    format: Literal["ableloop-certificate"] = "ableloop-certificate"
+    version: Literal[1] = 1
+    head: str
+    certificate: Certificate
+    genes: tuple[str, ...]
+    asked_in: dict[str, int]
+    observations: list[Observation]
+    checksum: str = ""
+
+    @classmethod
+    def of(cls, state: State, head: Head, gene: str) -> "CertificateDocument":
+        if gene not in state.certificates:
+            known = (
+                "has no certificate" if gene in state.genes else "is not a gene of this campaign"
+            )
+            raise InputError(f"{gene!r} {known}. See `ableloop status`.")
+        document = cls(
+            head=head.hash,
+            certificate=state.certificates[gene],
+            genes=state.genes,
+            asked_in={name: state.asked_in.get(name, 0) for name in state.observations},
+            observations=list(state.observations.values()),
+        )
+        return document.model_copy(update={"checksum": document._digest()})
+
+    def verify(self, noted_head: str | None = None) -> Verification:
+        claim, size = self.certificate, len(self.genes)
+        states = (
+            s
+            for seen in self.observations
+            for s in (seen.before, seen.after, seen.held or seen.after)
+        )
+        if any(len(state) != size or state.strip("01?") for state in states):
+            problems = ["An observation is malformed."]
+        else:
+            checker = Checker(self.genes, self.observations, self.asked_in)
+            problems = [f"Certificate of {claim.gene}: {p}." for p in checker.problems(claim)]
+        if self.checksum != self._digest():
+            problems.append("The file was altered after it was exported.")
+        if noted_head not in (None, self.head):
+            problems.append("It was exported at another head than the noted one.")
+        return Verification(
+            ok=not problems, events=0, head=self.head, certificates=1, problems=problems
+        )
+
+    def _digest(self) -> str:
+        """Defaults are left out, so that a field added later does not change old checksums."""
+        text = self.model_dump_json(exclude={"checksum"}, exclude_defaults=True)
+        return sha256(text.encode()).hexdigest()
+
+
+def write_document(path: Path, document: LogDocument | CertificateDocument) -> None:
+    if path.suffix.lower() != ".json":
+        raise InputError(f"{path}: logs and certificates are JSON. End the name with .json.")
+    write_atomically(path, f"{document.model_dump_json(indent=1)}\n".encode())
+
+
+def read_document(path: Path) -> LogDocument | CertificateDocument:
+    either = Annotated[LogDocument | CertificateDocument, Field(discriminator="format")]
+    try:
+        return TypeAdapter[LogDocument | CertificateDocument](either).validate_json(read_text(path))
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(
+            f"{path} is not an exported log or certificate ({'.'.join(map(str, first['loc']))} "
+            f"{first['msg'][:120]}). Make one with `ableloop export --log` or `--certificate`."
+        ) from None

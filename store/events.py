@@ -1,0 +1,136 @@
+"""Everything that can happen to a campaign. These classes are the stored format.
+
+A released format never changes meaning: a new release may add events, and fields with defaults.
+Anything else takes a new `FORMAT_VERSION` and a migration on reading.
+"""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AwareDatetime, Field
+
+from ableloop.logic.claims import Certificate, Finding, Record
+from ableloop.logic.observations import Observation
+from ableloop.logic.queries import Request
+from ableloop.logic.results import Closure
+
+FORMAT_VERSION = 1
+
+
+class CampaignCreated(Record):
+    type: Literal["campaign_created"] = "campaign_created"
+    tag: str
+    """Stands on every sheet, so that another campaign's sheet is not taken for one of these."""
+    settings: dict[str, Any]
+
+
+class SettingsChanged(Record):
+    type: Literal["settings_changed"] = "settings_changed"
+    settings: dict[str, Any]
+
+
+class RoundPlanned(Record):
+    type: Literal["round_planned"] = "round_planned"
+    requests: tuple[Request, ...]
+
+
+class QueriesSubmitted(Record):
+    """The oracle has been handed this many rounds."""
+
+    type: Literal["queries_submitted"] = "queries_submitted"
+    rounds: int
+
+
+class OracleFailed(Record):
+    type: Literal["oracle_failed"] = "oracle_failed"
+    message: str
+
+
+class OracleRecovered(Record):
+    type: Literal["oracle_recovered"] = "oracle_recovered"
+
+
+class ResultsRecorded(Record):
+    """New observations, or earlier ones with blanks filled in."""
+
+    type: Literal["results_recorded"] = "results_recorded"
+    observations: tuple[Observation, ...]
+    source: str = ""
+    notes: dict[str, dict[str, str]] = Field(default_factory=dict)
+    assumptions: tuple[str, ...] = ()
+
+
+class ResultsCorrected(Record):
+    """These observations replace whatever was reported under their ids."""
+
+    type: Literal["results_corrected"] = "results_corrected"
+    observations: tuple[Observation, ...]
+    by: str
+    reason: str
+    source: str = ""
+    notes: dict[str, dict[str, str]] = Field(default_factory=dict)
+
+
+class ResultsRetracted(Record):
+    type: Literal["results_retracted"] = "results_retracted"
+    ids: tuple[str, ...]
+    by: str
+    reason: str
+
+
+class QueriesClosed(Record):
+    type: Literal["queries_closed"] = "queries_closed"
+    ids: tuple[str, ...]
+    closure: Closure
+    notes: dict[str, dict[str, str]] = Field(default_factory=dict)
+
+
+class GenesAssessed(Record):
+    """The findings that changed, by gene position."""
+
+    type: Literal["genes_assessed"] = "genes_assessed"
+    findings: dict[int, Finding]
+
+
+class CertificatesIssued(Record):
+    type: Literal["certificates_issued"] = "certificates_issued"
+    certificates: tuple[Certificate, ...]
+
+
+class CertificateRevoked(Record):
+    type: Literal["certificate_revoked"] = "certificate_revoked"
+    gene: str
+    reason: str
+    evidence: tuple[str, ...] = ()
+
+
+class CampaignStopped(Record):
+    type: Literal["campaign_stopped"] = "campaign_stopped"
+    reason: str
+
+
+Event = (
+    CampaignCreated
+    | SettingsChanged
+    | RoundPlanned
+    | QueriesSubmitted
+    | OracleFailed
+    | OracleRecovered
+    | ResultsRecorded
+    | ResultsCorrected
+    | ResultsRetracted
+    | QueriesClosed
+    | GenesAssessed
+    | CertificatesIssued
+    | CertificateRevoked
+    | CampaignStopped
+)
+
+
+class Entry(Record):
+    """An event with its time. Entries that were appended together share a `commit`."""
+
+    version: int = FORMAT_VERSION
+    at: AwareDatetime
+    commit: int
+    """The position of the last entry that was appended with this one."""
+    event: Annotated[Event, Field(discriminator="type")]

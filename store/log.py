@@ -1,0 +1,139 @@
+"""The append-only log, in SQLite or PostgreSQL. It can be read and appended to, and nothing else."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from zlib import crc32
+
+from filelock import FileLock, Timeout
+from sqlalchemy import Connection, Engine, QueuePool, Text, func, insert, inspect, make_url
+from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
+from sqlmodel import Field, SQLModel, col, create_engine, select
+
+from ableloop.logic.errors import AbleloopError, InputError
+from ableloop.logic.secrets import redacted
+from ableloop.store.chain import BrokenLogError, Head, Link
+
+_BUSY_SECONDS = 60
+
+
+class StoreError(AbleloopError):
+    """The database could not be read or written."""
+
+
+class ConflictError(StoreError):
+    """Another writer appended first. Nothing was written: read on, and decide again."""
+
+
+class _Row(SQLModel, table=True):
+    __tablename__ = "ableloop_events"
+
+    log: str = Field(primary_key=True)
+    position: int = Field(primary_key=True)
+    hash: str
+    body: str = Field(sa_type=Text)
+
+
+class Log:
+    """One campaign's events. A database on a server holds many logs, each under its own name."""
+
+    def __init__(self, engine: Engine, name: str, place: str) -> None:
+        self._engine, self._name, self._place = engine, name, place
+
+    @classmethod
+    def in_file(cls, path: Path, *, create: bool = False) -> "Log":
+        """SQLite, with its rollback journal: the one file is then always a whole copy."""
+        uri = f"{path.resolve().as_uri()}?mode={'rwc' if create else 'rw'}"
+
+        def connect() -> sqlite3.Connection:
+            connection = sqlite3.connect(uri, _BUSY_SECONDS, uri=True, check_same_thread=False)
+            connection.text_factory = lambda raw: raw.decode(errors="replace")
+            connection.execute("PRAGMA synchronous = FULL")
+            return connection
+
+        log = cls(create_engine("sqlite://", creator=connect, poolclass=QueuePool), "", str(path))
+        return log._with_table() if create else log
+
+    @classmethod
+    def on_server(cls, url: str, name: str, *, create: bool = False) -> "Log":
+        try:
+            address = make_url(url)
+            if address.get_backend_name() not in ("postgres", "postgresql"):
+                raise ArgumentError
+            engine = create_engine(address.set(drivername="postgresql+psycopg"), pool_pre_ping=True)
+        except (ArgumentError, ValueError):
+            raise InputError("`database` must look like postgresql://user@host/name.") from None
+        except ImportError:
+            raise InputError("PostgreSQL needs ableloop's `postgres` extra. Install it.") from None
+        log = cls(engine, name, redacted(url))
+        return log._with_table() if create else log
+
+    def is_empty(self) -> bool:
+        with self._transaction() as connection:
+            return not inspect(connection).has_table(
+                str(_Row.__tablename__)
+            ) or not connection.scalar(
+                select(func.max(_Row.position)).where(_Row.log == self._name)
+            )
+
+    def read(self, after: int = 0) -> list[Link]:
+        """The links past that position, in order."""
+        query = select(_Row.position, _Row.hash, _Row.body).where(_Row.log == self._name)
+        query = query.where(_Row.position > after).order_by(col(_Row.position))
+        with self._transaction() as connection:
+            return [Link(*row) for row in connection.execute(query)]
+
+    def append(self, head: Head, links: Sequence[Link]) -> None:
+        """Add all the links after `head`, durably, or none.
+
+        The primary key lets only one writer have each position, so no lock is held between calls.
+        """
+        at_head = select(_Row.hash).where(_Row.log == self._name, _Row.position == head.position)
+        with self._transaction() as connection:
+            if head.position and connection.scalar(at_head) != head.hash:
+                raise BrokenLogError(head.position, "was removed or replaced since it was read")
+            connection.execute(insert(_Row), [{"log": self._name, **x._asdict()} for x in links])
+
+    @contextmanager
+    def sole_agent(self) -> Iterator[None]:
+        """Hold the right to be this log's one agent. It lapses when the process dies."""
+        refusal = AbleloopError("Another agent is running this campaign. Stop it first.")
+        if self._engine.name == "sqlite":
+            try:
+                lock = FileLock(f"{self._place}.agent", blocking=False).acquire()
+            except Timeout:
+                raise refusal from None
+            with lock:
+                yield
+            return
+        with self._transaction() as connection:
+            if not connection.scalar(select(func.pg_try_advisory_lock(crc32(self._name.encode())))):
+                raise refusal
+            held = connection.connection
+            held.detach()  # the lock lives as long as this connection, so keep it out of the pool
+            held.commit()
+            yield
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def _with_table(self) -> "Log":
+        with self._transaction() as connection:
+            if self._engine.name != "sqlite":  # two servers' clients may both find it missing
+                connection.execute(select(func.pg_advisory_xact_lock(0)))
+            SQLModel.metadata.tables[str(_Row.__tablename__)].create(connection, checkfirst=True)
+        return self
+
+    @contextmanager
+    def _transaction(self) -> Iterator[Connection]:
+        try:
+            with self._engine.begin() as connection:
+                yield connection
+        except IntegrityError:
+            raise ConflictError(f"{self._place} has changed since it was read.") from None
+        except DBAPIError as error:
+            raise StoreError(
+                f"{self._place}: {redacted(str(error.orig)).strip()}. The log is as it was. "
+                "Check the disk's free space, the permissions or the server, and try again."
+            ) from None

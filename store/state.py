@@ -1,0 +1,118 @@
+"""A campaign's state, which is only ever a fold of its events."""
+
+from copy import copy
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, assert_never
+
+from ableloop.logic.claims import Certificate, Finding
+from ableloop.logic.observations import Observation
+from ableloop.logic.queries import Request
+from ableloop.logic.report import Report, gene_reports
+from ableloop.logic.results import Closure
+from ableloop.store import events
+from ableloop.store.events import Event
+
+
+@dataclass
+class State:
+    tag: str = ""
+    settings: dict[str, Any] = field(default_factory=dict)
+    genes: tuple[str, ...] = ()
+    requests: dict[str, Request] = field(default_factory=dict)
+    asked_in: dict[str, int] = field(default_factory=dict)
+    round_times: list[datetime] = field(default_factory=list)
+    submitted_rounds: int = 0
+    pending: dict[str, Request] = field(default_factory=dict)
+    closed: dict[str, Closure] = field(default_factory=dict)
+    observations: dict[str, Observation] = field(default_factory=dict)
+    retracted: set[str] = field(default_factory=set)
+    unrequested: set[str] = field(default_factory=set)
+    assumptions: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+    certificates: dict[str, Certificate] = field(default_factory=dict)
+    failures: list[datetime] = field(default_factory=list)
+    """When the oracle failed, since it last worked."""
+    stop_reason: str | None = None
+
+    @property
+    def rounds(self) -> int:
+        return len(self.round_times)
+
+    @property
+    def spent(self) -> int:
+        """Every well that was asked for, whatever came of it, and every imported result."""
+        return len(self.requests) + len(self.unrequested)
+
+    def report(self) -> Report:
+        return Report(
+            observations=len(self.observations),
+            rounds=self.rounds,
+            pending=len(self.pending),
+            finished=self.stop_reason is not None,
+            stop_reason=self.stop_reason,
+            genes=gene_reports(self.findings, self.genes),
+        )
+
+    def fork(self) -> "State":
+        """A copy to fold more events into. The records inside are immutable, and are shared."""
+        return State(**{name: copy(value) for name, value in vars(self).items()})
+
+    def apply(self, event: Event, at: datetime) -> None:
+        match event:
+            case events.CampaignCreated():
+                self.tag, self.settings = event.tag, event.settings
+                self.genes = tuple(event.settings["genes"])
+                self.findings = [Finding()] * len(self.genes)
+            case events.SettingsChanged():
+                self.settings, self.stop_reason = event.settings, None
+            case events.RoundPlanned():
+                self.round_times.append(at)
+                for request in event.requests:
+                    self.requests[request.id] = self.pending[request.id] = request
+                    self.asked_in[request.id] = self.rounds
+            case events.QueriesSubmitted():
+                self.submitted_rounds = event.rounds
+            case events.OracleFailed():
+                self.failures.append(at)
+            case events.OracleRecovered():
+                self.failures = []
+            case events.ResultsRecorded() | events.ResultsCorrected():
+                self._record(event)
+            case events.ResultsRetracted():
+                self._withdraw(event.ids)
+                self.retracted.update(event.ids)
+            case events.QueriesClosed():
+                self._withdraw(event.ids)
+                self.closed.update(dict.fromkeys(event.ids, event.closure))
+            case events.GenesAssessed():
+                for gene, finding in event.findings.items():
+                    self.findings[gene] = finding
+            case events.CertificatesIssued():
+                self.certificates.update({issued.gene: issued for issued in event.certificates})
+            case events.CertificateRevoked():
+                del self.certificates[event.gene]
+            case events.CampaignStopped():
+                self.stop_reason = event.reason
+            case _:
+                assert_never(event)
+
+    def _record(self, event: events.ResultsRecorded | events.ResultsCorrected) -> None:
+        recorded = {observation.id: observation for observation in event.observations}
+        self.observations.update(recorded)
+        self.unrequested.update(name for name in recorded if name not in self.requests)
+        for name in recorded:
+            self.pending.pop(name, None)
+        if isinstance(event, events.ResultsCorrected):
+            self.retracted.difference_update(recorded)
+            self.closed = {name: why for name, why in self.closed.items() if name not in recorded}
+        elif event.assumptions:
+            self.assumptions.update(dict.fromkeys(recorded, event.assumptions))
+        self.stop_reason = None
+
+    def _withdraw(self, ids: tuple[str, ...]) -> None:
+        for name in ids:
+            self.pending.pop(name, None)
+            self.observations.pop(name, None)
+            self.assumptions.pop(name, None)
+        self.stop_reason = None
