@@ -1,0 +1,72 @@
+"""An oracle that answers only with the rows of a recorded table."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ableloop.logic.errors import InputError
+from ableloop.logic.observations import UNKNOWN, Observations
+from ableloop.logic.queries import Query
+from ableloop.logic.results import Result, Results
+from ableloop.logic.rule import Rule
+from ableloop.logic.tables import read_table
+from ableloop.oracles.interface import Abilities, Delivery
+
+
+class Replay:
+    def __init__(self, table: Results) -> None:
+        self.table = table
+        self._steps = Observations.of(table.observations(), len(table.genes))
+        self._rows = {row.place: row for row in table.rows}
+        if not (self._steps.after != UNKNOWN).any():
+            raise InputError(f"{table.source} has no steps with a read-out, so nothing to replay.")
+
+    @classmethod
+    def open(
+        cls, genes: Sequence[str], folder: Path, table: str, time_series: bool = False
+    ) -> "Replay":
+        return cls(read_table(folder / table, genes, time_series=time_series))
+
+    def abilities(self) -> Abilities:
+        steps = self._steps
+        read = np.where(steps.after == UNKNOWN, UNKNOWN, 1).astype(np.int8)
+        return Abilities(
+            self.table.genes, replace(steps, after=read).subset((read == 1).any(axis=1))
+        )
+
+    def submit(self, queries: Sequence[Query]) -> None:
+        """There is nothing to start: the experiments were done long ago."""
+
+    def collect(self, pending: Sequence[Query]) -> Iterator[Delivery]:
+        if pending:
+            yield self._delivery([self._answer(query.id, query.record) for query in pending])
+
+    def challenge(self, rules: Mapping[int, Rule]) -> Iterator[Delivery]:
+        """No certificate should stand against a row that was recorded and merely never picked."""
+        before, after, places = self._steps.before, self._steps.after, set()
+        for gene, rule in rules.items():
+            inputs = before[:, rule.regulators].astype(np.int64)
+            known = (inputs != UNKNOWN).all(axis=1) & (after[:, gene] != UNKNOWN)
+            rows = inputs.clip(0) @ (1 << np.arange(rule.width))
+            wrong = known & (np.array(list(rule.outputs), int)[rows] != after[:, gene])
+            places.update(np.flatnonzero(wrong)[:1].tolist())
+        if places:
+            named = (str(self._steps.ids[at]) for at in sorted(places))
+            yield self._delivery([self._answer(place, place) for place in named])
+
+    def _answer(self, name: str, place: str | None) -> Result:
+        if place not in self._rows:
+            unknown = "?" * len(self.table.genes)
+            return Result(name, unknown, unknown, closure="infeasible")
+        row = self._rows[place]
+        notes = {**row.notes, "recorded at": f"{place} {row.id}".strip()}
+        return replace(
+            row, id=name, before=row.before.replace("=", "?"), correction="", notes=notes
+        )
+
+    def _delivery(self, rows: list[Result]) -> Delivery:
+        return Delivery(
+            Results(self.table.genes, rows, "replay", assumptions=self.table.assumptions)
+        )
