@@ -1,0 +1,270 @@
+"""The one facade: everything that a script, the command line or an agent does to a campaign."""
+
+import getpass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import datetime
+from functools import cached_property
+from hashlib import sha256
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from ableloop.agent import folder
+from ableloop.agent.exports import export_model
+from ableloop.agent.history import Change, Moment, changes, state_at
+from ableloop.agent.intake import Intake, Terms, check_replaceable
+from ableloop.agent.receipts import Receipt, RowAccount
+from ableloop.agent.retraction import retractable
+from ableloop.agent.settings import Settings
+from ableloop.logic.claims import Certificate
+from ableloop.logic.errors import InputError, RefusedError
+from ableloop.logic.queries import Query
+from ableloop.logic.report import Report
+from ableloop.logic.results import Reading, Results
+from ableloop.logic.tables import read_table
+from ableloop.oracles.interface import Oracle
+from ableloop.oracles.registry import open_oracle
+from ableloop.oracles.sheets import write_sheet
+from ableloop.store import events
+from ableloop.store.chain import Head, unlinked
+from ableloop.store.documents import CertificateDocument, LogDocument, read_document, write_document
+from ableloop.store.journal import Clock, Draft, Journal, utc_now
+from ableloop.store.log import Log
+from ableloop.store.verification import Verification, verify_links
+
+if TYPE_CHECKING:
+    from ableloop.agent.decisions import Decisions
+
+PathName = str | PathLike[str]
+
+
+class Campaign:
+    """A durable series of experiments. Any number of processes may have the same one open.
+
+    A call that returns has been written to the log; a call that raises has changed nothing.
+    """
+
+    def __init__(self, path: Path, log: Log, clock: Clock = utc_now) -> None:
+        self.path, self.journal = path, Journal(log, clock)
+
+    @classmethod
+    def create(
+        cls,
+        path: PathName,
+        genes: Sequence[str],
+        *,
+        clock: Clock = utc_now,
+        files: Mapping[str, bytes] | None = None,
+        **settings: Any,
+    ) -> Self:
+        """Start a campaign in a folder. `files` are stored there for its oracle."""
+        path, checked = Path(path).absolute(), Settings.of({"genes": genes, **settings})
+        campaign = cls(path, folder.new_log(path, checked, files or {}), clock)
+        tag = sha256(repr((path.name, checked.genes, checked.seed)).encode(errors="replace"))
+        created = events.CampaignCreated(
+            tag=f"C-{tag.hexdigest()[:6].upper()}", settings=checked.logged()
+        )
+
+        def begin(draft: Draft) -> None:
+            if draft.state.genes:
+                raise InputError(f"{path} already holds a campaign. Open it instead.")
+            draft.add(created)
+
+        campaign.journal.commit(begin)
+        return campaign
+
+    @classmethod
+    def open(cls, path: PathName, *, clock: Clock = utc_now) -> Self:
+        if (log := folder.existing_log(Path(path))) is None:
+            raise InputError(f"{path} holds no campaign. Check the path, or start one with `init`.")
+        return cls(Path(path).absolute(), log, clock)
+
+    @classmethod
+    def restore(cls, path: PathName, exported: PathName, **private: Any) -> Self:
+        """Import an exported log into a new folder. `private` gives `database` and the like."""
+        document = read_document(Path(exported))
+        if not isinstance(document, LogDocument):
+            raise InputError(f"{exported} holds a certificate. Import a log from `export --log`.")
+        if problems := document.verify().problems:
+            raise RefusedError(str(exported), problems)
+        links = document.links()
+        state = state_at(unlinked(Head(), links), len(links), "UTC")
+        log = folder.new_log(Path(path), Settings.of({**state.settings, **private}), {})
+        log.append(Head(), links)
+        return cls(Path(path).absolute(), log)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.journal.log.close()
+
+    @property
+    def genes(self) -> tuple[str, ...]:
+        return self.journal.current().genes
+
+    @property
+    def settings(self) -> Settings:
+        """The settings in force: those last recorded in the log."""
+        return Settings.of(self.journal.current().settings, "the log's settings")
+
+    @cached_property
+    def oracle(self) -> Oracle:
+        """The oracle that the settings name."""
+        settings = folder.stored_settings(self.path) or self.settings
+        return open_oracle(settings.oracle, self.genes, self.path, settings.oracle_options)
+
+    def ask(self, *, now: bool = False, out: PathName | None = None) -> list[Query]:
+        """The queries that await a result, after planning a round if one is due (or `now`).
+
+        It is empty once the campaign has finished, and while pacing holds the next round back.
+        `out` names a sheet to write them to.
+        """
+        if out is not None:
+            check_replaceable(Path(out), self.journal.current())
+        self.adopt_settings()
+
+        def decide(draft: Draft) -> None:
+            state = draft.state
+            if not state.stop_reason and (now or self.settings.due(state, draft.now) <= draft.now):
+                self._decisions(draft).advance()
+
+        self.journal.commit(decide)
+        queries = [] if self.journal.current().stop_reason else self.pending()
+        if out is not None:
+            write_sheet(Path(out), queries, self.genes)
+        return queries
+
+    def pending(self) -> list[Query]:
+        """The queries that await a result. Plans nothing."""
+        state = self.journal.current()
+        return [
+            Query.of(request, state.genes, state.asked_in[name], state.tag)
+            for name, request in state.pending.items()
+        ]
+
+    def next_round_due(self) -> datetime:
+        return self.settings.due(self.journal.current(), self.journal.clock())
+
+    def tell(
+        self,
+        results: Mapping[str, Reading] | Results | PathName,
+        *,
+        dry_run: bool = False,
+        correct: str = "",
+        imports: bool = False,
+        by: str | None = None,
+    ) -> Receipt:
+        """Record readings by query id, or a sheet, and update the rules and certificates.
+
+        `correct` is the reason that allows a recorded value to change. `imports` allows rows that
+        nobody asked for among those that were. A dry run returns its problems and records nothing.
+        """
+        if isinstance(results, str | PathLike):
+            results = read_table(results, self.genes)
+        batch = results if isinstance(results, Results) else Results.of(results, self.genes)
+        terms = Terms(by or _user(), correct.strip(), imports)
+
+        def decide(draft: Draft) -> Receipt:
+            intake = Intake(draft.state, batch, terms)
+            if intake.receipt.problems:
+                if dry_run:
+                    return intake.receipt
+                raise RefusedError(batch.source, intake.receipt.problems)
+            for event in intake.events():
+                draft.add(event)
+            if draft.events:
+                self._decisions(draft).reassess(intake.corrected)
+            return intake.receipt.with_effects(draft.events)
+
+        if dry_run:
+            return decide(Draft(self.journal.current(), self.journal.clock()))
+        return self.journal.commit(decide)
+
+    def retract(self, ids: str | Iterable[str], reason: str, *, by: str | None = None) -> Receipt:
+        """Withdraw results by id, plate or well. They stay in the log, but no longer count."""
+        if not reason.strip():
+            raise InputError("A retraction needs a reason.")
+        names = [ids] if isinstance(ids, str) else list(ids)
+
+        def decide(draft: Draft) -> Receipt:
+            if withdrawn := tuple(retractable(draft.state, names)):
+                draft.add(events.ResultsRetracted(ids=withdrawn, by=by or _user(), reason=reason))
+                self._decisions(draft).reassess(withdrawn)
+            rows = [RowAccount(place="", id=name, action="retracted") for name in withdrawn]
+            return Receipt(rows=rows, problems=[]).with_effects(draft.events)
+
+        return self.journal.commit(decide)
+
+    def run(
+        self, oracle: Oracle | None = None, progress: Callable[[Report], None] | None = None
+    ) -> Report:
+        """Be the agent until the campaign finishes. By default the settings name the oracle."""
+        from ableloop.agent.loop import Agent  # it imports this module
+
+        if oracle is not None:
+            self.oracle = oracle
+        Agent(self, progress).run()
+        return self.status()
+
+    def status(self, at: Moment | None = None) -> Report:
+        """The report now, or `at` an event number, `round:N`, date or time."""
+        if at is None:
+            return self.journal.current().report()
+        return state_at(self.journal.entries(), at, self.settings.time_zone).report()
+
+    def certificates(self) -> dict[str, Certificate]:
+        return dict(self.journal.current().certificates)
+
+    def history(self, gene: str | None = None) -> list[Change]:
+        return changes(self.journal.entries(), gene)
+
+    def verify(self, head: str | None = None) -> Verification:
+        """Recheck the chain and every certificate. `head` is a head hash that was noted earlier."""
+        return verify_links(self.journal.log.read(), head)
+
+    def export(self, path: PathName) -> None:
+        """Write the model, in the format that the extension names."""
+        export_model(self.status(), Path(path))
+
+    def export_log(self, path: PathName) -> None:
+        write_document(Path(path), LogDocument.of(self.journal.log.read()))
+
+    def export_certificate(self, gene: str, path: PathName) -> None:
+        state = self.journal.current()
+        write_document(Path(path), CertificateDocument.of(state, self.journal.head, gene))
+
+    def adopt_settings(self) -> None:
+        """Record any edits to `campaign.toml`. `ask` does this first."""
+        stored = folder.stored_settings(self.path)
+
+        def decide(draft: Draft) -> None:
+            old = self.settings
+            if stored is None or stored.logged() == old.logged():
+                return
+            for fixed in ("genes", "seed"):
+                if getattr(stored, fixed) != getattr(old, fixed):
+                    raise InputError(
+                        f"{self.path / folder.SETTINGS_FILE}: `{fixed}` cannot change. "
+                        "Put it back, or start a new campaign."
+                    )
+            draft.add(events.SettingsChanged(settings=stored.logged()))
+            self._decisions(draft).reassess(recheck=True)
+
+        self.journal.commit(decide)
+
+    def _decisions(self, draft: Draft) -> "Decisions":
+        from ableloop.agent.decisions import Decisions  # it loads numba, which reading never needs
+
+        connected = "oracle" in vars(self) or draft.state.settings["oracle"] == "replay"
+        return Decisions(draft, self.oracle.abilities().recorded if connected else None)
+
+
+def _user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return "unknown"

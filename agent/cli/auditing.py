@@ -1,0 +1,99 @@
+"""Commands that read a campaign: `status`, `history`, `verify`, `export` and `import`."""
+
+import json
+from pathlib import Path
+
+import click
+
+from ableloop import agent
+from ableloop.agent.cli import options
+
+
+@click.command()
+@options.folder
+@click.option("--at", metavar="WHEN", help="An event (12), a round (round:3), a date or a time.")
+@options.as_json
+def status(folder: Path, at: str | None, as_json: bool) -> None:
+    """Show each gene's rule, status and missing evidence."""
+    from ableloop.agent.cli import display
+
+    with agent.Campaign.open(folder) as campaign:
+        (display.print_json if as_json else display.print_report)(campaign.status(at))
+
+
+@click.command()
+@options.folder
+@click.argument("gene", required=False)
+@options.as_json
+def history(folder: Path, gene: str | None, as_json: bool) -> None:
+    """Show how the claims changed, and why."""
+    from ableloop.agent.cli import display
+
+    with agent.Campaign.open(folder) as campaign:
+        changes = campaign.history(gene)
+    if as_json:
+        click.echo(json.dumps({"changes": [c.model_dump(mode="json") for c in changes]}, indent=2))
+    else:
+        display.print_history(changes)
+
+
+@click.command()
+@click.argument("source", metavar="DIR|FILE", type=options.PATH)
+@click.option(
+    "--head", metavar="HASH", help="A head hash noted earlier, which the log must contain."
+)
+@options.as_json
+def verify(source: Path, head: str | None, as_json: bool) -> None:
+    """Recheck a campaign, an exported log or an exported certificate."""
+    from ableloop.agent.cli import display
+    from ableloop.store.documents import read_document
+
+    head = None if head is None else head.strip().lower()
+    if head is not None and (len(head) != 64 or head.strip("0123456789abcdef")):
+        raise click.UsageError("--head takes the whole hash that `verify` printed: 64 hex digits.")
+    if source.is_file():
+        outcome = read_document(source).verify(head)
+    else:
+        with agent.Campaign.open(source) as campaign:
+            outcome = campaign.verify(head)
+    if as_json:
+        display.print_json(outcome)
+    elif outcome.ok:
+        events = f"{outcome.events} events and " * bool(outcome.events)
+        click.echo(f"Verified {events}{outcome.certificates} certificates.\nHead: {outcome.head}")
+    if not outcome.ok:
+        raise click.ClickException("\n".join([f"{source} does not verify.", *outcome.problems]))
+
+
+@click.command()
+@options.folder
+@click.option("--out", metavar="FILE", type=options.PATH, required=True, help=".bnet or .json.")
+@click.option("--log", is_flag=True, help="Export the whole log instead, as JSON.")
+@click.option("--certificate", metavar="GENE", help="Export one certificate instead, as JSON.")
+def export(folder: Path, out: Path, log: bool, certificate: str | None) -> None:
+    """Write the model, in the format that the extension names."""
+    if log and certificate:
+        raise click.UsageError("Give --log or --certificate, not both.")
+    with agent.Campaign.open(folder) as campaign:
+        if log:
+            campaign.export_log(out)
+        elif certificate:
+            campaign.export_certificate(certificate, out)
+        else:
+            campaign.export(out)
+            if doubtful := len(campaign.genes) - len(campaign.certificates()):
+                click.echo(f"{doubtful} rules are not certified, and are marked so.", err=True)
+    click.echo(f"Wrote {out}.")
+
+
+@click.command("import")
+@click.argument("file", type=options.PATH)
+@options.folder
+@click.option("--database", metavar="URL", help="Keep the log in this PostgreSQL database.")
+def import_log(file: Path, folder: Path, database: str | None) -> None:
+    """Verify an exported log, and make a campaign of it."""
+    with agent.Campaign.restore(folder, file, database=database) as campaign:
+        click.echo(f"Imported {campaign.verify().events} events into {folder}.")
+
+
+COMMANDS = (status, history, verify, export, import_log)

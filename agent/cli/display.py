@@ -1,0 +1,118 @@
+"""Results for people to read. Users' text is always passed as text, never as markup."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import click
+from pydantic import BaseModel
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from ableloop.agent.history import Change
+from ableloop.logic.comparison import Comparison
+from ableloop.logic.report import GeneReport, Report
+from ableloop.logic.results import Results
+
+_STYLES = {"certified": "green", "unique": "cyan", "open": "yellow", "conflicting": "red"}
+_LISTED = 3
+
+
+def print_json(document: BaseModel, **extra: Any) -> None:
+    click.echo(json.dumps(document.model_dump(mode="json") | extra, indent=2))
+
+
+def print_report(report: Report) -> None:
+    rows = [
+        (name, gene.status + ", blocked" * gene.blocked, gene.rule or "", _lacking(gene))
+        for name, gene in report.genes.items()
+    ]
+    _print_table(("Gene", "Status", "Rule", "Still needs"), rows)
+    click.echo(f"\n{progress_line(report)}")
+
+
+def progress_line(report: Report) -> str:
+    counts = report.counts()
+    statuses = ", ".join(f"{counts[status]} {status}" for status in _STYLES if counts[status])  # type: ignore[index]
+    line = f"{statuses}; {report.observations} observations"
+    line += f" in {report.rounds} round{'s' * (report.rounds > 1)}" * bool(report.rounds)
+    if report.stop_reason:
+        return f"{line}. Finished: {report.stop_reason}."
+    return line + f", {report.pending} pending" * bool(report.pending) + "."
+
+
+def print_skipped(table: Results) -> None:
+    """Account, on standard error, for the rows of a table that say nothing about any rule."""
+    unused = [*table.skipped]
+    for row in table.rows:
+        if row.closure or row.kind == "endpoint" or not row.after.strip("?"):
+            unused.append((row.place, row.closure or "no read-out of a single step"))
+    reasons: dict[str, list[str]] = {}
+    for place, reason in unused:
+        reasons.setdefault(reason, []).append(place)
+    for reason, places in reasons.items():
+        click.echo(f"Skipped {_some(places)}: {reason}.", err=True)
+
+
+def print_comparison(comparison: Comparison) -> None:
+    click.echo(f"Against the true model: {comparison.exact} of {comparison.genes} rules are exact.")
+    if comparison.inexact:
+        click.echo(f"Not exact: {', '.join(comparison.inexact)}.")
+        click.echo(f"Wrong certificates: {', '.join(comparison.wrong_certificates) or 'none'}.")
+
+
+def print_history(changes: Sequence[Change]) -> None:
+    rows = [
+        (
+            str(change.event),
+            f"{change.at:%Y-%m-%d %H:%M}",
+            change.kind,
+            change.gene or "",
+            change.text + f" [{_some(change.evidence)}]" * bool(change.evidence),
+        )
+        for change in changes
+    ]
+    _print_table(("Event", "Time (UTC)", "What", "Gene", "Detail and evidence"), rows)
+
+
+def _lacking(gene: GeneReport) -> str:
+    parts = []
+    if gene.clashing_observations:
+        parts.append(f"a check of {_some(gene.clashing_observations)}, which clash")
+    elif gene.table is None:
+        parts.append("read-outs")
+    elif gene.missing_rows:
+        row = " ".join(f"{name}={int(on)}" for name, on in gene.row(gene.missing_rows[0]).items())
+        more = len(gene.missing_rows) - 1
+        parts.append(f"row {row}" + f" and {more} more" * bool(more))
+    elif gene.awaiting:
+        parts.append(f"audits: {', '.join(gene.awaiting)}")
+    return ". ".join(filter(None, [*parts, gene.note]))
+
+
+def _some(names: Sequence[str]) -> str:
+    more = len(names) - _LISTED
+    return ", ".join(names[:_LISTED]) + f" and {more} more" * (more > 0)
+
+
+def _print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """On a terminal, wrapped and in colour. Elsewhere one line to a row, for `grep`."""
+    shown = [i for i in range(len(header)) if any(row[i] for row in rows)]
+    cells = [[printable(row[i]) for i in shown] for row in (header, *rows)]
+    console = Console()
+    if console.is_terminal:
+        table = Table(box=None, pad_edge=False)
+        for name in cells[0]:
+            table.add_column(name, overflow="fold")
+        for row in cells[1:]:
+            table.add_row(*(Text(cell, _STYLES.get(cell.partition(",")[0], "")) for cell in row))
+        console.print(table)
+        return
+    widths = [min(max(map(len, column)), 60) for column in zip(*cells, strict=True)]
+    click.echo("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells))
+
+
+def printable(text: str) -> str:
+    """Text from a file must not be able to move the cursor or forge a line."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)

@@ -1,0 +1,114 @@
+"""Commands for the bench: `init`, `ask`, `tell` and `retract`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ableloop import agent, logic
+from ableloop.agent.cli import options
+
+if TYPE_CHECKING:
+    from ableloop.agent.receipts import Receipt
+
+
+@click.command()
+@options.folder
+@click.option("--genes", metavar="A,B,C", help="The genes, separated by commas.")
+@options.seed
+@options.budget
+@options.config
+def init(folder: Path, genes: str | None, config: Path | None, **given: object) -> None:
+    """Start a lab campaign. Its settings are then in DIR/campaign.toml."""
+    from ableloop.agent.settings import LAB_DEFAULTS
+
+    names = None if genes is None else [name.strip() for name in genes.split(",")]
+    settings = LAB_DEFAULTS | options.settings_of(config, genes=names, **given)
+    if "genes" not in settings:
+        raise click.UsageError("Name the genes, with --genes A,B,C or in the --config file.")
+    with agent.Campaign.create(folder, **settings) as campaign:
+        click.echo(f"Started a campaign on {len(campaign.genes)} genes in {folder}.")
+    click.echo(f"Next: ableloop ask {folder} --out round-1.csv")
+
+
+@click.command()
+@options.folder
+@click.option("--out", metavar="SHEET", type=options.PATH, help="A .csv or .xlsx file to write.")
+@click.option("--now", is_flag=True, help="Plan a round even if pacing says to wait.")
+@options.as_json
+def ask(folder: Path, out: Path | None, now: bool, as_json: bool) -> None:
+    """Write the pending requests, with empty columns for the results."""
+    from ableloop.agent.cli.compiling import compile_notice
+
+    if not (out or as_json):
+        raise click.UsageError("Give --out SHEET, or --json.")
+    with agent.Campaign.open(folder) as campaign, compile_notice():
+        queries = campaign.ask(now=now, out=out)
+        if queries:
+            line = f"{len(queries)} wells await results" + f": see {out}" * bool(out) + "."
+        elif reason := campaign.status().stop_reason:
+            line = f"Nothing to ask. The campaign has finished: {reason}."
+        else:
+            line = f"Nothing to ask until {campaign.next_round_due():%Y-%m-%d %H:%M} UTC."
+    click.echo(line, err=as_json)
+    if as_json:
+        click.echo(json.dumps({"queries": [asdict(query) for query in queries]}, indent=2))
+
+
+@click.command()
+@options.folder
+@click.argument("sheet", type=options.PATH)
+@click.option("--dry-run", is_flag=True, help="List every problem and effect, and record nothing.")
+@click.option("--correct", metavar="REASON", default="", help="Let recorded values be changed.")
+@click.option("--import", "imports", is_flag=True, help="Allow extra rows that nobody asked for.")
+@options.time_series
+@options.by
+@options.as_json
+def tell(
+    folder: Path,
+    sheet: Path,
+    dry_run: bool,
+    correct: str,
+    imports: bool,
+    time_series: bool,
+    by: str | None,
+    as_json: bool,
+) -> None:
+    """Take results, and update the rules and certificates."""
+    from ableloop.agent.cli.compiling import compile_notice
+
+    with agent.Campaign.open(folder) as campaign, compile_notice():
+        results = logic.read_table(sheet, campaign.genes, time_series=time_series)
+        receipt = campaign.tell(results, dry_run=dry_run, correct=correct, imports=imports, by=by)
+        _print_receipt(receipt, campaign.status(), as_json)
+    if receipt.problems:
+        raise click.ClickException(f"{sheet} would be refused. Mend the problems listed.")
+    if dry_run:
+        click.echo("This was a dry run: nothing was recorded.", err=True)
+
+
+@click.command()
+@options.folder
+@click.argument("ids", metavar="ID...", nargs=-1, required=True)
+@click.option("--reason", required=True, help="Why, for the log.")
+@options.by
+@options.as_json
+def retract(folder: Path, ids: tuple[str, ...], reason: str, by: str | None, as_json: bool) -> None:
+    """Withdraw results by id (Q0007), plate (P1) or well (P1:A07)."""
+    with agent.Campaign.open(folder) as campaign:
+        _print_receipt(campaign.retract(ids, reason, by=by), campaign.status(), as_json)
+
+
+def _print_receipt(receipt: "Receipt", report: "logic.Report", as_json: bool) -> None:
+    from ableloop.agent.cli import display
+
+    if as_json:
+        display.print_json(report, receipt=receipt.model_dump(mode="json"))
+        return
+    click.echo("\n".join(map(display.printable, receipt.lines())))
+    click.echo(display.progress_line(report))
+
+
+COMMANDS = (init, ask, tell, retract)

@@ -1,0 +1,157 @@
+"""How the claims came to be, and the state at any earlier moment."""
+
+import re
+from collections.abc import Iterable, Iterator
+from datetime import date, datetime, time
+from zoneinfo import ZoneInfo
+
+from ableloop.logic.claims import Finding, Record
+from ableloop.logic.errors import InputError
+from ableloop.logic.formula import formula
+from ableloop.store import events
+from ableloop.store.chain import Head
+from ableloop.store.events import Entry, Event
+from ableloop.store.state import State
+
+Moment = int | str | date
+Entries = Iterable[tuple[Head, Entry]]
+
+
+class Change(Record):
+    """`evidence` holds the ids of the observations behind it."""
+
+    event: int
+    at: datetime
+    round: int
+    kind: str
+    gene: str | None = None
+    text: str
+    evidence: tuple[str, ...] = ()
+
+
+def changes(entries: Entries, gene: str | None = None) -> list[Change]:
+    """Everything that happened; or one gene's claims, with any corrections and retractions."""
+    state, found, latest = State(), [], tuple[str, ...]()
+    for head, entry in entries:
+        event = entry.event
+        if isinstance(event, events.ResultsRecorded | events.ResultsCorrected):
+            latest = tuple(observation.id for observation in event.observations)
+        elif isinstance(event, events.ResultsRetracted):
+            latest = event.ids
+        told = [*_claims(event, state, latest), *_proceedings(event, state)]
+        state.apply(event, entry.at)
+        found += [
+            Change(
+                event=head.position,
+                at=entry.at,
+                round=state.rounds,
+                kind=kind,
+                gene=about,
+                text=text,
+                evidence=evidence,
+            )
+            for kind, about, text, evidence in told
+            if gene in (None, about) or kind in ("retracted", "corrected")
+        ]
+    if gene is not None and gene not in state.genes:
+        raise InputError(f"{gene!r} is not a gene of this campaign. Names are case-sensitive.")
+    return found
+
+
+def state_at(entries: Entries, moment: Moment, zone: str) -> State:
+    """`moment` is an event number, `round:N` (once its results were in), a date or a time.
+
+    Events that were appended together took effect together, so they are never split.
+    """
+    everything, state = list(entries), State()
+    last = _position(everything, moment, ZoneInfo(zone))
+    for _, entry in everything[: everything[last - 1][1].commit]:
+        state.apply(entry.event, entry.at)
+    return state
+
+
+def _position(entries: list[tuple[Head, Entry]], moment: Moment, zone: ZoneInfo) -> int:
+    text = (moment.isoformat() if isinstance(moment, date) else str(moment)).strip()
+    if found := re.fullmatch(r"(event|round|r)?[ :=]?(\d{1,12})", text, re.I):
+        number = int(found[2])
+        if (found[1] or "event").lower() == "event":
+            if not 1 <= number <= len(entries):
+                raise InputError(f"There is no event {number}. Give 1 to {len(entries)}.")
+            return number
+        ends = [h.position - 1 for h, e in entries if isinstance(e.event, events.RoundPlanned)]
+        if number > len(ends):
+            raise InputError(f"There is no round {number}. Give 0 to {len(ends)}.")
+        return [*ends, len(entries)][number]
+    try:
+        until = datetime.fromisoformat(text)
+    except ValueError:
+        raise InputError(
+            f"Cannot read {text!r} as a moment. Give an event (12), a round (round:3), "
+            "a date (2027-01-31) or a time (2027-01-31T14:00)."
+        ) from None
+    if len(text) <= len("2027-01-31"):
+        until = datetime.combine(until, time.max)
+    until = until if until.tzinfo else until.replace(tzinfo=zone)
+    if until < entries[0][1].at:
+        raise InputError(
+            f"The campaign began at {entries[0][1].at:%Y-%m-%d %H:%M} UTC, after that."
+        )
+    return max(head.position for head, entry in entries if entry.at <= until)
+
+
+_Told = Iterator[tuple[str, str | None, str, tuple[str, ...]]]
+
+
+def _claims(event: Event, state: State, latest: tuple[str, ...]) -> _Told:
+    match event:
+        case events.GenesAssessed():
+            for at, new in event.findings.items():
+                old, gene = state.findings[at], state.genes[at]
+                if new.status == "conflicting" and old.status != new.status:
+                    yield "conflicting", gene, "no rule fits", new.clash
+                elif new.rule and new.rule != old.rule:
+                    yield "proposed", gene, _standing(new, state), latest
+                elif new.status != "certified" and (new.status, new.blocked) != (
+                    old.status,
+                    old.blocked,
+                ):
+                    kind = "blocked" if new.blocked else new.status
+                    yield kind, gene, _standing(new, state), latest
+        case events.CertificatesIssued():
+            for issued in event.certificates:
+                rule = state.findings[state.genes.index(issued.gene)].rule
+                text = f"{formula(rule, state.genes) if rule else ''}; passed {', '.join(issued.audits)}"
+                cited = tuple(dict.fromkeys(issued.witnesses + issued.confirmations))
+                yield "certified", issued.gene, text, cited
+        case events.CertificateRevoked():
+            yield "revoked", event.gene, event.reason, event.evidence
+
+
+def _standing(finding: Finding, state: State) -> str:
+    rule = formula(finding.rule, state.genes) if finding.rule else "no rule"
+    return f"{rule}; {len(finding.missing_rows)} rows missing" if finding.missing_rows else rule
+
+
+def _proceedings(event: Event, state: State) -> _Told:
+    match event:
+        case events.CampaignCreated():
+            yield "created", None, f"{len(event.settings['genes'])} genes", ()
+        case events.SettingsChanged():
+            edits = (f"{k} = {v}" for k, v in event.settings.items() if state.settings.get(k) != v)
+            yield "settings", None, ", ".join(edits), ()
+        case events.RoundPlanned():
+            yield "asked", None, f"{len(event.requests)} wells", tuple(r.id for r in event.requests)
+        case events.ResultsRecorded():
+            ids = tuple(observation.id for observation in event.observations)
+            yield "recorded", None, f"{len(ids)} results from {event.source or 'Python'}", ids
+        case events.ResultsCorrected():
+            ids = tuple(observation.id for observation in event.observations)
+            yield "corrected", None, f"by {event.by}: {event.reason}", ids
+        case events.ResultsRetracted():
+            yield "retracted", None, f"by {event.by}: {event.reason}", event.ids
+        case events.QueriesClosed():
+            yield event.closure, None, f"{len(event.ids)} wells", event.ids
+        case events.OracleFailed():
+            yield "oracle failed", None, event.message, ()
+        case events.CampaignStopped():
+            yield "stopped", None, event.reason, ()

@@ -1,0 +1,72 @@
+"""All of a campaign's settings, and `campaign.toml`, where a user edits them."""
+
+import tomllib
+from collections.abc import Mapping
+from difflib import get_close_matches
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import tomli_w
+from pydantic import Field, ValidationError, model_validator
+
+from ableloop.agent.pacing import Pacing
+from ableloop.logic.errors import InputError
+from ableloop.logic.files import read_text
+from ableloop.logic.secrets import redacted
+from ableloop.protocols.design import Design
+
+LAB_DEFAULTS = {"share_back": 0.9}
+"""Where `ableloop init` differs from `Campaign.create`."""
+
+_PRIVATE = {"database", "log_name", "oracle_options"}
+"""These may hold passwords, and may differ from host to host. They stay out of the log."""
+
+
+class Settings(Pacing, Design):
+    oracle: str = "lab"
+    database: str | None = Field(None, repr=False)
+    log_name: str | None = None
+    oracle_options: dict[str, Any] = Field(default_factory=dict, repr=False)
+
+    @model_validator(mode="after")
+    def _rows_are_used_once(self) -> Self:
+        if self.oracle == "replay" and (self.controls or self.replicates > 1):
+            raise ValueError("a recorded table cannot supply controls or replicates")
+        return self
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any], source: str = "settings") -> "Settings":
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            raise InputError(f"{source}: {'; '.join(map(_problem, error.errors()))}") from None
+
+    def logged(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude=_PRIVATE)
+
+    def toml(self) -> str:
+        values = self.model_dump(mode="json", exclude_none=True)
+        unset = ", ".join(name for name in Settings.model_fields if name not in values)
+        return (
+            "# Edits take effect at the next `ask` or `run`, and are recorded in the log.\n"
+            f"# Not set: {unset}.\n{tomli_w.dumps(values)}"
+        )
+
+
+def read_toml(path: str | PathLike[str]) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(Path(path)))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}.") from None
+
+
+def _problem(error: Mapping[str, Any]) -> str:
+    name = ".".join(map(str, error["loc"]))
+    if error["type"] == "extra_forbidden":
+        guess = get_close_matches(name, Settings.model_fields, 1)
+        return f"{name} is not a setting" + (f". Did you mean {guess[0]}?" if guess else "")
+    message = error["msg"].removeprefix("Value error, ")
+    if error["type"] == "missing" or name in ("", "genes", *_PRIVATE):
+        return f"{name}: {message}" if name else message
+    return f"{name} is {redacted(repr(error['input']))[:60]}: {message}"
