@@ -6,7 +6,7 @@ import warnings
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from ableloop.logic.errors import InputError
@@ -16,6 +16,7 @@ MAX_TITLE_ROWS = 50
 MAX_CELLS = 150_000_000
 MAX_XLSX_COLUMNS = 16_384
 MAX_XLSX_UNPACKED = 4 * MAX_FILE_BYTES
+_END = "\0"  # follows the last line: an open quote would swallow it, with every row in between
 
 Row = tuple[int, list[str]]
 """A line number, and its cells."""
@@ -72,11 +73,14 @@ def _separations(path: Path) -> Iterator[tuple[str, Iterator[Row]]]:
     lines = io.StringIO(read_text(path), newline="").readlines()
 
     def rows(separator: str) -> Iterator[Row]:
-        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        reader = csv.reader(chain(lines, [_END]), delimiter=separator, skipinitialspace=True)
         line = 1
         try:
             for cells in reader:
-                yield line, cells
+                if reader.line_num <= len(lines):
+                    yield line, cells
+                elif cells != [_END]:
+                    raise csv.Error("a quote is never closed")
                 line = reader.line_num + 1
         except csv.Error as error:
             if line > MAX_TITLE_ROWS or separator in "".join(lines[:line]):

@@ -1,0 +1,114 @@
+"""Whole campaigns and passive fits on a folder of models, beside the paper and the targets."""
+
+import multiprocessing
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+from statistics import median
+from zlib import crc32
+
+import numpy as np
+
+from ableloop.inference import fit
+from ableloop.logic import compare
+from benchmarks.harness import arguments, campaign, cases, model, on_all_cores, print_table, summary
+
+ROWS = (50, 100, 200, 500)
+
+
+def screen(case: tuple[Path, int], rows: int) -> tuple[np.ndarray, np.ndarray]:
+    network = model(case[0])
+    rng = np.random.default_rng([case[1], crc32(case[0].name.encode()), rows])
+    before = rng.integers(0, 2, (rows, len(network.genes)))
+    return before, network.step(before)
+
+
+def passive(case: tuple[Path, int]) -> list[float]:
+    """The share of exact rules at each number of random rows."""
+    network = model(case[0])
+    truths = (compare(fit(*screen(case, rows), network.genes), network) for rows in ROWS)
+    return [truth.exact / truth.genes for truth in truths]
+
+
+def fit_seconds(case: tuple[Path, int]) -> tuple[float, float]:
+    """Ours and one decision tree for each gene, on the same 500 rows."""
+    from sklearn.tree import DecisionTreeClassifier  # here, so that it is not in `large`'s memory
+
+    def timed(job: Callable[[], object]) -> float:
+        started = time.perf_counter()
+        job()
+        return time.perf_counter() - started
+
+    before, after = screen(case, 500)
+    return (
+        timed(lambda: fit(before, after, model(case[0]).genes)),
+        timed(lambda: [DecisionTreeClassifier().fit(before, column) for column in after.T]),
+    )
+
+
+def large(path: Path) -> tuple[float, float]:
+    """The median seconds of a warm campaign, and the process's peak megabytes."""
+    seconds = [campaign((path, seed)).seconds for seed in range(6)][1:]
+    status = Path("/proc/self/status").read_text()
+    return median(seconds), int(status.partition("VmHWM:")[2].split()[0]) / 1024
+
+
+def main() -> None:
+    jobs = cases(arguments(__doc__, seeds=10).parse_args())
+    campaign(jobs[0])  # compile once, before any timing
+    ours, paper = (
+        summary(on_all_cores(partial(campaign, protocol=protocol), jobs))
+        for protocol in ("default", "paper")
+    )
+    shares = " / ".join(
+        f"{100 * share:.2f}" for share in np.mean(on_all_cores(passive, jobs), axis=0)
+    )
+    fit_seconds(jobs[0])
+    fitting, trees = np.mean([fit_seconds(case) for case in jobs], axis=0)
+    largest = max((path for path, _ in jobs), key=lambda path: len(model(path).genes))
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+        seconds, megabytes = fresh.submit(large, largest).result()
+    print(f"{len(jobs)} campaigns for each protocol\n")
+    print_table(
+        ("", "Published", "Target", "ableloop", '`protocol="paper"`'),
+        [
+            *(
+                (label, published, target, ours[key], paper[key])
+                for key, label, published, target in (
+                    ("whole", "Whole model exact and certified", "68.1% exact", "≥ 99%"),
+                    ("wrong", "Certificates that are wrong", "1.81%", "≤ 0.05%"),
+                    ("ever", "The same, counting those revoked on the way", "", ""),
+                    ("observations", "Mean observations", "456", "≤ 170"),
+                    ("rounds", "Mean rounds", "", "≤ 10"),
+                    ("seconds", "Mean time with the durable log", "", ""),
+                )
+            ),
+            (
+                "`fit`, % of genes exact at 50 / 100 / 200 / 500 rows",
+                "77.6 / 86.3 / 92.0 / 95.7",
+                "87 / 95 / 99 / 99.9",
+                shares,
+                "",
+            ),
+            (
+                "`fit` at 500 rows, against one decision tree a gene",
+                "under 1 s",
+                "5 times faster",
+                f"{trees / fitting:.1f} times ({1e3 * fitting:.1f} and {1e3 * trees:.1f} ms)",
+                "",
+            ),
+            (
+                f"The largest model's campaign ({len(model(largest).genes)} genes)",
+                "",
+                "≤ 1 s, 400 MB",
+                f"{seconds:.2f} s, {megabytes:.0f} MB",
+                "",
+            ),
+        ],
+    )
+
+
+if __name__ == "__main__":
+    main()
