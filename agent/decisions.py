@@ -59,7 +59,7 @@ class Decisions:
                 )
                 fresh = {"status": "unique", "since_round": state.rounds}
                 reopened[gene] = state.findings[gene].model_copy(update=fresh)
-        self._record(reopened)
+        self._record(reopened, state.noise)
 
     def _conclude(self, situation: Situation, closing: bool, recheck: bool) -> None:
         findings, certificates = assess(situation, closing=closing, recheck=recheck)
@@ -68,7 +68,7 @@ class Decisions:
             findings = [f.model_copy(update={"blocked": f.unsettled}) for f in findings]
         for revocation in list(self._revocations(situation, findings, certificates)):
             self.draft.add(revocation)
-        self._record(dict(enumerate(findings)))
+        self._record(dict(enumerate(findings)), situation.noise)
         if certificates:
             self.draft.add(events.CertificatesIssued(certificates=tuple(certificates.values())))
         if reason := stop_reason(findings, spent, idle=closing):
@@ -88,7 +88,8 @@ class Decisions:
                     evidence=tuple(str(ids[at]) for at in against),
                 )
 
-    def _record(self, findings: dict[int, Finding]) -> None:
+    def _record(self, findings: dict[int, Finding], noise: float | None) -> None:
         earlier = self.draft.state.findings
-        if changed := {gene: new for gene, new in findings.items() if new != earlier[gene]}:
-            self.draft.add(events.GenesAssessed(findings=changed))
+        changed = {gene: new for gene, new in findings.items() if new != earlier[gene]}
+        if changed or noise != self.draft.state.noise:
+            self.draft.add(events.GenesAssessed(findings=changed, noise=noise))

@@ -5,10 +5,9 @@ from datetime import datetime
 import numpy as np
 
 from ableloop.agent.settings import Settings
-from ableloop.inference.evidence import Evidence
 from ableloop.logic.observations import UNKNOWN, Observations, values_of
 from ableloop.logic.queries import Request
-from ableloop.protocols.situation import Situation
+from ableloop.protocols.situation import Situation, evidence_of
 from ableloop.store.state import State
 
 
@@ -22,9 +21,12 @@ def situation_of(
     if recorded is not None:
         used = {request.record for request in state.requests.values()} | state.unrequested
         recorded = recorded.subset(np.array([name not in used for name in recorded.ids], bool))
+    steps = Observations.of(list(state.observations.values()), genes)
+    evidence, comparisons = evidence_of(settings, steps)
     return Situation(
         design=settings,
-        evidence=Evidence(Observations.of(list(state.observations.values()), genes)),
+        evidence=evidence,
+        comparisons=comparisons,
         asked_in=np.array([state.asked_in.get(name, 0) for name in state.observations], np.int64),
         findings=state.findings,
         rounds=state.rounds,

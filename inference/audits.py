@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ableloop.inference.evidence import Evidence, flags_of, row_contexts
+from ableloop.inference.noise import cell_margin
 from ableloop.logic.rule import Rule
 
 
@@ -22,14 +23,28 @@ class Swap(NamedTuple):
     value: int
 
 
+def shortfalls(evidence: Evidence, gene: int, rule: Rule) -> NDArray[np.int32]:
+    """Shape (rows, value, genes): how many more agreeing read-outs each cell needs."""
+    agree, disagree = cell_support(evidence, gene, rule)
+    short = np.maximum(cell_margin(evidence.noise, rule.width) - agree + disagree, 0)
+    return np.asarray(short.reshape(len(short), 2, -1) * evidence.suspects(gene, rule), np.int32)
+
+
 def gaps(evidence: Evidence, gene: int, rule: Rule) -> NDArray[np.bool_]:
-    """Shape (rows, value, genes): true where a row was never read with that gene at that value."""
+    return shortfalls(evidence, gene, rule) > 0
+
+
+def cell_support(
+    evidence: Evidence, gene: int, rule: Rule
+) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """Shape (rows, literals): the read-outs that agree with a rule that fits, and the others."""
     contexts = row_contexts(rule, np.arange(1 << rule.width), evidence.genes)
-    unseen = (evidence.cell_counts(contexts, evidence.read(gene)) == 0).reshape(
-        len(contexts), 2, -1
-    )
-    unseen[:, :, rule.regulators] = False
-    return unseen
+    read = evidence.cell_counts(contexts, evidence.read(gene))
+    if not evidence.noise:
+        return read, np.zeros_like(read)
+    on = evidence.cell_counts(contexts, evidence.outcomes[gene, 1])
+    agree = np.where(flags_of(rule.table, len(contexts))[:, None], on, read - on)
+    return agree, read - agree
 
 
 def add_one_rivals(evidence: Evidence, gene: int, rule: Rule) -> list[int]:

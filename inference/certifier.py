@@ -9,13 +9,14 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ableloop.inference.evidence import Evidence, flags_of
+from ableloop.inference.evidence import Evidence, flags_of, masks_of
+from ableloop.inference.noise import row_margin
 from ableloop.logic.observations import UNKNOWN
 from ableloop.logic.rule import Rule, all_rows, input_columns, set_bits
 
 
 class Verdict(NamedTuple):
-    """`off` and `on` are masks of the rows read so; `clash` lists observations that disagree."""
+    """`off` and `on` are masks of the rows observed so; `clash` lists observations that disagree."""
 
     status: Literal["open", "unique", "conflicting"]
     off: int
@@ -23,21 +24,23 @@ class Verdict(NamedTuple):
     missing_rows: tuple[int, ...] = ()
     clash: tuple[int, ...] = ()
 
-    def admits(self, rule: Rule) -> bool:
-        """Whether a rule on the same regulators agrees with every observed row."""
-        return not (self.clash or self.on & ~rule.table or self.off & rule.table)
+    def against(self, rule: Rule) -> int:
+        """The observed rows that a rule on the same regulators gets wrong."""
+        return self.on & ~rule.table | self.off & rule.table
 
 
 def lift_cert(evidence: Evidence, gene: int, regulators: Sequence[int]) -> Verdict:
-    """Decide, and on abstaining name the missing rows or the clashing observations."""
-    off, on = evidence.seen(gene, regulators)
-    if off & on:
-        in_row = evidence.rows(gene, regulators) == next(set_bits(off & on))
-        outputs = evidence.observations.after[:, gene]
-        pair = sorted(int(np.argmax(in_row & (outputs == value))) for value in (0, 1))
-        return Verdict("conflicting", off, on, clash=tuple(pair))
-    if not evidence.complete and (clash := _partial_clash(evidence, gene, regulators, (off, on))):
-        return Verdict("conflicting", off, on, clash=clash)
+    """Decide, and on abstaining name the missing rows or the clashing observations.
+
+    With noise, a row counts as observed once one value leads the other by the sequential margin.
+    """
+    counts = evidence.tally(gene, regulators)
+    if evidence.noise:
+        off, on = masks_of(counts - counts[::-1] >= row_margin(evidence.noise, len(regulators)))
+    else:
+        off, on = masks_of(counts > 0)
+        if clash := _clash(evidence, gene, regulators, (off, on)):
+            return Verdict("conflicting", off, on, clash=clash)
     if missing := all_rows(len(regulators)) ^ (off | on):
         return Verdict("open", off, on, tuple(set_bits(missing)))
     return Verdict("unique", off, on)
@@ -50,17 +53,26 @@ def objections(evidence: Evidence, gene: int, rule: Rule) -> list[int]:
     return np.flatnonzero(wrong).tolist() or list(lift_cert(evidence, gene, rule.regulators).clash)
 
 
-def witnesses(evidence: Evidence, gene: int, regulators: Sequence[int]) -> dict[int, int]:
-    """The first observation of each observed row, in row order."""
-    rows, first = np.unique(evidence.rows(gene, regulators), return_index=True)
+def witnesses(evidence: Evidence, gene: int, rule: Rule) -> dict[int, int]:
+    """For each row, in order, the first observation that agrees with the rule."""
+    rows, outputs = evidence.rows(gene, rule.regulators), flags_of(rule.table, 1 << rule.width)
+    rows[outputs[rows] != evidence.observations.after[:, gene]] = -1
+    rows, first = np.unique(rows, return_index=True)
     return {row: at for row, at in zip(rows.tolist(), first.tolist(), strict=True) if row >= 0}
 
 
-def _partial_clash(
+def _clash(
     evidence: Evidence, gene: int, regulators: Sequence[int], seen: tuple[int, int]
 ) -> tuple[int, ...]:
-    """An observation with unknown regulators witnesses no row, but can contradict all of its own."""
+    """A row that was read both ways; or an observation with unknown regulators, which witnesses
+    no row but can contradict every row that it might lie in.
+    """
     before, outputs = evidence.observations.before, evidence.observations.after[:, gene]
+    if seen[0] & seen[1]:
+        in_row = evidence.rows(gene, regulators) == next(set_bits(seen[0] & seen[1]))
+        return tuple(sorted(int(np.argmax(in_row & (outputs == value))) for value in (0, 1)))
+    if evidence.complete:
+        return ()
     columns = input_columns(len(regulators))
     for at in np.flatnonzero((evidence.rows(gene, regulators) < 0) & (outputs != UNKNOWN)).tolist():
         possible = all_rows(len(regulators))
@@ -68,6 +80,6 @@ def _partial_clash(
             if value != UNKNOWN:
                 possible &= column if value else ~column
         if not possible & ~seen[1 - outputs[at]]:
-            first = witnesses(evidence, gene, regulators)
+            first = witnesses(evidence, gene, Rule(tuple(regulators), seen[1]))
             return tuple(sorted([at, *(first[row] for row in set_bits(possible))]))
     return ()

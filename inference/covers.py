@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from math import comb, lgamma, log, log2
 
-from ableloop.inference.evidence import Evidence, mask_of
+from ableloop.inference.evidence import Evidence, masks_of
 from ableloop.inference.kernels import Floats
+from ableloop.inference.noise import error_cost
 from ableloop.inference.prior import NOT_MONOTONE, NOT_NESTED, width_costs
 from ableloop.inference.proposer import Candidate
 from ableloop.logic.rule import Rule, all_rows, cofactors, input_columns
@@ -20,29 +21,27 @@ def least_cost(genes: int, width: int) -> float:
 
 
 def complete_rule(
-    evidence: Evidence, gene: int, refunds: Floats, support: Sequence[int]
+    evidence: Evidence, gene: int, refunds: Floats, support: Sequence[int], lead: int = 1
 ) -> Candidate | None:
-    """The shortest rule found on a minimal subset of `support`, monotone if the data allow."""
-    counts = evidence.tally(gene, support)
-    off, on, width = mask_of(counts[0] > 0), mask_of(counts[1] > 0), len(support)
+    """The shortest rule found on a minimal subset of `support`, monotone if the data allow.
+
+    With noise, it follows only the rows in which one value has this `lead` over the other.
+    """
+    counts, width = evidence.tally(gene, support), len(support)
+    off, on = masks_of(counts - counts[::-1] >= lead if evidence.noise else counts > 0)
     if off & on or not off or not on:
         return None
     rising, falling = [], []
     for j in range(width):
         (off_0, off_1), (on_0, on_1) = cofactors(off, width, j), cofactors(on, width, j)
         if not (off_0 & on_1 or on_0 & off_1):
-            smaller = complete_rule(evidence, gene, refunds, [*support[:j], *support[j + 1 :]])
-            if smaller:
-                return smaller
+            return complete_rule(evidence, gene, refunds, [*support[:j], *support[j + 1 :]], lead)
         rising.append(bool(off_0 & on_1))
         falling.append(bool(on_0 & off_1))
     everywhere, columns = all_rows(width), input_columns(width)
     cost = least_cost(evidence.genes, width) + sum(falling) * (_SIGN_COSTS[0] - _SIGN_COSTS[1])
     cost -= sum(float(refunds[int(up), r]) for up, r in zip(rising, support, strict=True))
     cost += NOT_MONOTONE * sum(a and b for a, b in zip(rising, falling, strict=True))
-    cost += int(
-        evidence.read_outs(gene) - counts.sum()
-    )  # a bit for each row that it cannot predict
     signed = [c for c, up in zip(columns, rising, strict=True) if up]
     signed += [c ^ everywhere for c, down in zip(columns, falling, strict=True) if down]
     either = [*columns, *(c ^ everywhere for c in columns)]
@@ -51,8 +50,21 @@ def complete_rule(
         clauses = _cover(off, on, [literal ^ everywhere for literal in literals], width)
         if terms and clauses:
             shape, table = min(terms, (clauses[0], clauses[1] ^ everywhere))
-            return Candidate(cost + extra + shape, Rule(tuple(support), table))
+            rule = Rule(tuple(support), table)
+            return Candidate(cost + extra + shape + misfit(evidence, gene, rule), rule)
     return None
+
+
+def misfit(evidence: Evidence, gene: int, rule: Rule) -> float:
+    """The cost of a rule's errors, and a bit for each read-out that it cannot predict."""
+    agree, disagree = evidence.support(gene, rule)
+    errors = int(disagree.sum())
+    return (
+        sum(evidence.read_outs(gene))
+        - int(agree.sum())
+        - errors
+        + errors * error_cost(evidence.noise)
+    )
 
 
 def _cover(wanted: int, banned: int, literals: list[int], width: int) -> tuple[float, int] | None:

@@ -1,7 +1,8 @@
 """The search for nested canalizing rules: a beam over decision lists.
 
 A list reads "if this literal holds, output that; otherwise go on", and ends with the opposite of
-its last output. A literal may be added only if it is pure on the rows that remain.
+its last output. A literal may be added only if it is pure on the rows that remain; with
+noise, each exception is paid for instead.
 """
 
 import numpy as np
@@ -19,13 +20,13 @@ from ableloop.inference.kernels import (
     offer,
     popcount,
 )
+from ableloop.inference.noise import EXACT, error_cost
 from ableloop.inference.prior import NEW_LAYER, activator_chance, width_costs
 from ableloop.inference.proposer import Candidate
 from ableloop.logic.rule import Rule, all_rows, input_columns
 
 # The fields of a list in the beam.
 _KEY, _PARENT, _STEP, _LAYER, _INHIBITORS, _ACTIVATORS = range(6)
-_LARGEST_REFUND = 3.0
 
 
 def find_lists(
@@ -45,6 +46,7 @@ def find_lists(
         evidence.xlogx,
         width_costs(evidence.genes)[: max_width + 1],
         refunds,
+        error_cost(evidence.noise),
         beam,
         count,
         margin,
@@ -87,6 +89,7 @@ def _search(
     xlogx: Floats,
     width_costs: Floats,
     refunds: Floats,
+    penalty: float,
     beam: int,
     count: int,
     margin: float,
@@ -107,13 +110,15 @@ def _search(
     for w in range(words):
         remaining[0, 0, 0, w], remaining[0, 0, 1, w] = outcomes[0, w], outcomes[1, w]
     costs[0, 0] = 0
-    size = 1
+    size, largest_refund = 1, 1.0
+    for regulator in range(genes):
+        largest_refund = max(largest_refund, refunds[0, regulator], refunds[1, regulator])
     for depth in range(depths):
         for i in range(beam):
             ranks[i] = np.inf
         for parent in range(size):
             here, rows = lists[depth, parent], remaining[depth & 1, parent]
-            bound = min(found_costs[0] + margin, found_costs[-1]) + _LARGEST_REFUND
+            bound = min(found_costs[0] + margin, found_costs[-1]) + largest_refund
             if costs[depth, parent] + width_costs[depth + 1] > bound:
                 continue
             last = here[_STEP] & 1 if depth else -1
@@ -130,14 +135,18 @@ def _search(
                         counts[1 - output, value * genes :],
                     )
                     for regulator in range(genes):
-                        if misses[regulator] or not hits[regulator]:
+                        if misses[regulator] >= (
+                            hits[regulator] if penalty < EXACT else min(hits[regulator], 1)
+                        ):
                             continue
                         opposite = (1 - value) * genes + regulator
                         same, other = counts[output, opposite], counts[1 - output, opposite]
                         if not other:
                             continue
-                        unknown = total - hits[regulator] - same - other
-                        cost = costs[depth, parent] + step_cost + unknown
+                        unknown = total - hits[regulator] - misses[regulator] - same - other
+                        cost = (
+                            costs[depth, parent] + step_cost + unknown + penalty * misses[regulator]
+                        )
                         cost -= refunds[activates, regulator]
                         step = 2 * (value * genes + regulator) + output
                         layer = here[_LAYER] + (output != last)
@@ -146,9 +155,11 @@ def _search(
                             rank = cost + entropy(same, other, xlogx)
                             if rank < ranks[-1]:
                                 offer(ranks, lists[depth + 1], rank, key, parent, step)
-                        elif output == (last if depth else 1):  # else its twin is the canonical one
-                            cost += width_costs[depth + 1] - (depth == 0)
-                            offer(found_costs, found, cost, key, depth * beam + parent, step)
+                        # A list that ends by opening a layer has a twin that does not.
+                        if other > same and output == (last if depth else 1):
+                            cost += width_costs[depth + 1] - (depth == 0) + penalty * same
+                            if cost < min(EXACT, found_costs[-1]):
+                                offer(found_costs, found, cost, key, depth * beam + parent, step)
         size = 0
         while size < beam and ranks[size] < np.inf:
             child = lists[depth + 1, size]

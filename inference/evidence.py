@@ -1,11 +1,12 @@
 """Observations as bit columns: one bit for each observation, 64 to a word."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ableloop.inference.beliefs import Belief
 from ableloop.inference.kernels import Counts, Floats, Words, count_literals, kernel
 from ableloop.logic.observations import UNKNOWN, Observations, Values
 from ableloop.logic.rule import Rule
@@ -18,8 +19,13 @@ class Evidence:
     `outcomes[gene, value]` marks the observations that read the gene at that value.
     """
 
-    def __init__(self, observations: Observations) -> None:
-        self.observations = observations
+    def __init__(
+        self,
+        observations: Observations,
+        noise: float = 0.0,
+        beliefs: Mapping[int, Belief] | None = None,
+    ) -> None:
+        self.observations, self.noise, self.beliefs = observations, noise, beliefs or {}
         self.genes = observations.before.shape[1]
         self.complete = bool(observations.before.min(initial=0) != UNKNOWN)
         columns = _pack(observations.before).transpose(2, 1, 0)
@@ -31,6 +37,19 @@ class Evidence:
         counts = np.arange(len(self.observations) + 1)
         return np.asarray(counts * np.log2(np.maximum(counts, 1)))
 
+    def belief(self, gene: int, rule: Rule) -> Belief | None:
+        """What was known about the gene, unless this rule goes against it."""
+        belief = self.beliefs.get(gene)
+        return belief if belief and not belief.breaches(rule) else None
+
+    def suspects(self, gene: int, rule: Rule) -> NDArray[np.bool_]:
+        """The genes that could be further regulators."""
+        belief = self.belief(gene, rule)
+        suspects = np.full(self.genes, not belief or belief.candidates is None)
+        suspects[(belief and belief.candidates) or []] = True
+        suspects[list(rule.regulators)] = False
+        return suspects
+
     def read(self, gene: int) -> Words:
         """The observations in which the gene was read."""
         return np.asarray(self.outcomes[gene, 0] | self.outcomes[gene, 1])
@@ -39,20 +58,24 @@ class Evidence:
         """For each context (literals padded with -1), how often each literal held within it."""
         return _cell_counts(self.literals, self.complete, among, contexts)
 
-    def read_outs(self, gene: int) -> int:
-        """The number of observations in which the gene was read."""
-        return int.from_bytes(self.outcomes[gene].tobytes()).bit_count()
+    def read_outs(self, gene: int) -> tuple[int, int]:
+        """How often the gene was read off, and on."""
+        off, on = self._read_outs[gene]
+        return off, on
+
+    @cached_property
+    def _read_outs(self) -> list[list[int]]:
+        return list(np.bitwise_count(self.outcomes).sum(axis=2).tolist())
 
     def rows(self, gene: int, regulators: Sequence[int]) -> Counts:
         """The table row of each observation, or -1 where it or the gene's read-out is unknown."""
         before, after = self.observations.before, self.observations.after
         return _rows(before, after, gene, np.array(regulators, np.int64))
 
-    def seen(self, gene: int, regulators: Sequence[int], times: int = 1) -> tuple[int, int]:
-        """Masks of the table rows in which the gene was read off, and on, at least so often."""
-        flags = np.packbits(self.tally(gene, regulators) >= times, axis=1, bitorder="little")
-        both, size = int.from_bytes(flags.tobytes(), "little"), 8 * flags.shape[1]
-        return both & ((1 << size) - 1), both >> size
+    def support(self, gene: int, rule: Rule) -> Counts:
+        """How often each table row was read as the rule says, and otherwise: shape (2, rows)."""
+        counts = self.tally(gene, rule.regulators)
+        return np.where(flags_of(rule.table, counts.shape[1]), counts[::-1], counts)
 
     def contradiction(self, gene: int) -> tuple[int, ...]:
         """Two observations of one fully known state in which the gene differs, if there are any."""
@@ -81,13 +104,15 @@ def row_contexts(rule: Rule, rows: Counts, genes: int) -> Counts:
     return values * genes + np.array(rule.regulators, np.int64)
 
 
-def mask_of(flags: NDArray[np.bool_]) -> int:
-    """The integer whose bit i is `flags[i]`."""
-    return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
+def masks_of(flags: NDArray[np.bool_]) -> tuple[int, int]:
+    """For each of two rows, the integer whose bit i is its flag i."""
+    packed = np.packbits(flags, axis=1, bitorder="little")
+    both, size = int.from_bytes(packed.tobytes(), "little"), 8 * packed.shape[1]
+    return both & ((1 << size) - 1), both >> size
 
 
 def flags_of(mask: int, size: int) -> NDArray[np.uint8]:
-    """The inverse of `mask_of`."""
+    """A flag for each bit of the mask."""
     packed = np.frombuffer(mask.to_bytes(size // 8 + 1, "little"), np.uint8)
     return np.unpackbits(packed, count=size, bitorder="little")
 

@@ -1,19 +1,25 @@
 """Rules from a table of observations, with no campaign."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ableloop.inference.beliefs import beliefs_of
 from ableloop.inference.evidence import Evidence
 from ableloop.inference.findings import best_rules, finding_of
+from ableloop.inference.noise import estimate_noise
 from ableloop.inference.proposers import proposer_named
 from ableloop.logic.errors import InputError
 from ableloop.logic.genes import checked_genes
-from ableloop.logic.observations import UNKNOWN, Observations, checked_values
+from ableloop.logic.knowledge import Knowledge, checked_prior
+from ableloop.logic.observations import Observations, checked_noise, checked_values
 from ableloop.logic.report import Report, gene_reports
-from ableloop.logic.results import Results
 from ableloop.logic.rule import DEFAULT_MAX_REGULATORS
+
+Prior = Mapping[str, Knowledge | Mapping[str, Any]] | str | PathLike[str]
 
 
 def fit(
@@ -22,11 +28,14 @@ def fit(
     genes: Sequence[str] | None = None,
     proposer: str = "search",
     *,
+    noise: float | str = 0.0,
+    prior: Prior | None = None,
     max_regulators: int = DEFAULT_MAX_REGULATORS,
 ) -> Report:
     """The likeliest rule of each gene. No status is higher than `unique`.
 
     `before` and `after` have shape (observations, genes) and hold 0, 1, or NaN for unknown.
+    `noise` is the chance that a read-out is flipped, or "estimate" if some states are repeated.
     Reports of a clash number the observations from 0.
     """
     names = checked_genes(_numbered(before) if genes is None else genes)
@@ -36,27 +45,33 @@ def fit(
             f"`before` has {len(starts)} rows and `after` has {len(ends)}. "
             "Give both one row for each observation."
         )
-    return _fit(Observations(range(len(starts)), starts, ends), names, proposer, max_regulators)
+    steps = Observations(range(len(starts)), starts, ends)
+    return fit_steps(steps, names, proposer, noise, prior, max_regulators)
 
 
-def fit_table(
-    table: Results, proposer: str = "search", *, max_regulators: int = DEFAULT_MAX_REGULATORS
+def fit_steps(
+    steps: Observations,
+    genes: Sequence[str],
+    proposer: str = "search",
+    noise: float | str = 0.0,
+    prior: Prior | None = None,
+    max_regulators: int = DEFAULT_MAX_REGULATORS,
 ) -> Report:
-    """The same for a table from `read_table`. Reports of a clash name the file's lines."""
-    steps = Observations.of(table.observations(), len(table.genes))
-    steps = steps.subset((steps.after != UNKNOWN).any(axis=1))
-    if not len(steps):
-        raise InputError(
-            f"{table.source} has no steps with a read-out. Fill in its after: columns."
-        )
-    return _fit(steps, table.genes, proposer, max_regulators)
-
-
-def _fit(steps: Observations, names: Sequence[str], proposer: str, max_regulators: int) -> Report:
-    evidence = Evidence(steps)
-    rules = best_rules(evidence, proposer_named(proposer, max_regulators), [None] * len(names))
+    """The same for observations that are already checked. Reports of a clash give their ids."""
+    rate = _rate(steps, checked_noise(noise))
+    evidence = Evidence(steps, rate, beliefs_of(checked_prior(prior, genes), genes))
+    rules = best_rules(evidence, proposer_named(proposer, max_regulators), [None] * len(genes))
     findings = [finding_of(evidence, gene, rule, max_regulators) for gene, rule in enumerate(rules)]
-    return Report(observations=len(steps), genes=gene_reports(findings, names))
+    return Report(observations=len(steps), noise=rate, genes=gene_reports(findings, genes))
+
+
+def _rate(steps: Observations, noise: float | str) -> float:
+    if not isinstance(noise, str):
+        return noise
+    rate, comparisons = estimate_noise(steps)
+    if not comparisons:
+        raise InputError("No state is repeated, so the noise cannot be estimated. State a rate.")
+    return rate
 
 
 def _numbered(before: ArrayLike) -> list[str]:

@@ -14,10 +14,14 @@ from numpy.typing import NDArray
 
 from ableloop.inference.evidence import Evidence, flags_of
 from ableloop.inference.kernels import Counts, Floats, Words, count_literals, helper, kernel
+from ableloop.inference.noise import odds_of_flip
 from ableloop.inference.prior import NEW_LAYER, activator_chance, width_odds
 from ableloop.logic.rule import Rule, all_rows, cofactors, input_columns
 
 MAX_HIDDEN = 7
+_TEMPER = 1.0
+_LONGEST_DEFICIT = 2
+_NEGLIGIBLE = 1e-5
 _USUAL_WIDEST = 5
 _SCEPTIC = 5
 """One draw in this many takes every gene and sign as equally likely, in case the prior misleads."""
@@ -49,16 +53,17 @@ def blind_spots(
 
     `odds` are the wiring's; `widest` is the most regulators that any gene is known to have.
     """
-    hidden = min(MAX_HIDDEN, evidence.genes - rule.width)
+    suspects = evidence.suspects(gene, rule)
+    hidden = min(MAX_HIDDEN, int(suspects.sum()))
     sizes, masses = _strata(rule.width, max(widest, rule.width, _USUAL_WIDEST), hidden, draws)
     uniform = rng.random((len(sizes), MAX_HIDDEN))
     cumulative, outputs = _boundary(rule.table, rule.width)
-    odds = np.stack([odds, np.ones_like(odds)])
-    odds[:, :, rule.regulators] = 0
+    odds = np.stack([odds, np.ones_like(odds)]) * suspects
     contexts, mass = _survivors(
         evidence.literals,
         evidence.complete,
-        evidence.read(gene),
+        evidence.outcomes[gene],
+        _likelihoods(evidence.noise),
         np.array(rule.regulators, np.int64),
         np.searchsorted(cumulative, uniform[:, -1], side="right"),
         outputs,
@@ -70,6 +75,19 @@ def blind_spots(
         uniform,
     )
     return Blind(contexts, mass)
+
+
+@lru_cache(maxsize=64)
+def _likelihoods(noise: float) -> Floats:
+    """A rival's odds by the lead of the read-outs against it, from `-_LONGEST_DEFICIT` up."""
+    leads = np.arange(-_LONGEST_DEFICIT, 128.0)
+    ratios = refutation(noise) ** leads if noise else leads <= 0
+    return np.where(ratios > _NEGLIGIBLE, ratios, 0.0)
+
+
+def refutation(noise: float) -> float:
+    """The factor by which a read-out that agrees with the rule lowers the odds of a rival there."""
+    return float(odds_of_flip(noise) ** _TEMPER)
 
 
 @lru_cache(maxsize=1024)
@@ -121,7 +139,8 @@ def _draw(cumulative: Floats, uniform: float) -> int:
 def _survivors(
     literals: Words,
     complete: bool,
-    read: Words,
+    outcomes: Words,
+    likelihoods: Floats,
     regulators: Counts,
     rows: Counts,
     outputs: NDArray[np.uint8],
@@ -136,8 +155,8 @@ def _survivors(
     genes, width = literals.shape[1] // 2, len(regulators)
     contexts = np.empty((len(sizes), width + MAX_HIDDEN - 1), np.int64)
     mass = np.empty((len(sizes), 2 * genes), np.float32)
-    counts = np.empty(2 * genes, np.int64)
-    inside = np.empty(len(read), np.uint64)
+    counts = np.empty((2, 2 * genes), np.int64)
+    inside = np.empty((2, len(literals)), np.uint64)
     kept = 0
     for i in range(len(sizes)):
         context, output, activators = contexts[kept], np.int64(outputs[rows[i]]), 0
@@ -152,8 +171,8 @@ def _survivors(
                 cumulative[sceptic, sign], u / chance if sign else (u - chance) / (1 - chance)
             )
             earlier = 0
-            while earlier < width + j:  # on meeting a gene twice, take its neighbour
-                if context[earlier] == gene or context[earlier] == gene + genes:
+            while earlier < width + j:  # on meeting a gene twice, take the next suspect
+                if context[earlier] % genes == gene or not odds[1, 0, gene]:
                     gene, earlier = (gene + 1) % genes, 0
                 else:
                     earlier += 1
@@ -161,20 +180,27 @@ def _survivors(
             activators += sign
         for j in range(length, len(context)):
             context[j] = -1
-        for w in range(len(read)):
-            inside[w] = read[w]
+        for w in range(len(literals)):
+            word = ~np.uint64(0)
             for j in range(length):
-                inside[w] &= literals[w, context[j]]
-        count_literals(literals, complete, inside, counts)
+                word &= literals[w, context[j]]
+            inside[0, w], inside[1, w] = word & outcomes[output, w], word & outcomes[1 - output, w]
+        leads = counts[0]
+        count_literals(literals, complete, inside[0], leads)
+        if likelihoods[_LONGEST_DEFICIT + 1]:
+            count_literals(literals, complete, inside[1], counts[1])
+            for literal in range(2 * genes):
+                leads[literal] -= counts[1, literal]
         for j in range(width, length):
-            counts[(context[j] + genes) % (2 * genes)] = counts[context[j]] = 1
+            leads[(context[j] + genes) % (2 * genes)] = leads[context[j]] = len(likelihoods)
         chance = 0.5 if sceptic else activator_chance(output, sizes[i] - 1 - activators, activators)
         total = 0.0
         for sign in range(2):
             scale = masses[i] * (chance if sign else 1 - chance) / cumulative[sceptic, sign, -1]
-            seen, out = counts[(sign ^ output) * genes :], mass[kept, (sign ^ output) * genes :]
+            lead, out = leads[(sign ^ output) * genes :], mass[kept, (sign ^ output) * genes :]
             for gene in range(genes):
-                out[gene] = scale * odds[sceptic, sign, gene] * (seen[gene] == 0)
+                at = min(max(lead[gene] + _LONGEST_DEFICIT, 0), len(likelihoods) - 1)
+                out[gene] = scale * odds[sceptic, sign, gene] * likelihoods[np.uint64(at)]
                 total += out[gene]
         kept += total > 0
     return contexts[:kept], mass[:kept]

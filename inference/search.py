@@ -5,20 +5,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ableloop.inference.covers import complete_rule, least_cost
+from ableloop.inference.covers import complete_rule, least_cost, misfit
 from ableloop.inference.decision_lists import find_lists
 from ableloop.inference.evidence import Evidence
-from ableloop.inference.kernels import Floats
+from ableloop.inference.noise import EXACT, error_cost
 from ableloop.inference.prior import width_costs
 from ableloop.inference.proposer import Candidate
 from ableloop.inference.supports import find_supports
-from ableloop.inference.wiring import Wiring
+from ableloop.inference.wiring import Wiring, regulator_odds
 from ableloop.logic.rule import DEFAULT_MAX_REGULATORS, Rule
 
 _LIST_BEAM = 32
 _SUPPORT_BEAM = 12
 _WIDE_BEAM = 128
+_NOISY_TRIES = 2
 _RIVAL_MARGIN = 12.0
+_KNOWN_RULE = -6.0
 
 
 @dataclass(frozen=True)
@@ -28,52 +30,80 @@ class SearchProposer:
     def propose(
         self, evidence: Evidence, gene: int, wiring: Wiring | None = None, count: int = 1
     ) -> list[Candidate]:
-        off, on = (any(words) for words in evidence.outcomes[gene].tolist())
-        if not (off and on):
-            constant = Candidate(float(width_costs(evidence.genes)[0]) + 1, Rule((), int(on)))
-            return [constant] if off or on else []
-        limit = min(self.max_regulators, evidence.genes)
-        margin = _RIVAL_MARGIN if count > 1 else 0.0
-        refunds = np.log2(wiring.odds(gene)) if wiring else np.zeros((2, evidence.genes))
-        hint = wiring.rules[gene] if wiring else None
-        found = find_lists(evidence, gene, refunds, limit, _LIST_BEAM, count, margin)
-        if not found and evidence.contradiction(gene):
-            return []
-        if hint and hint.regulators:
-            found += self._general(
-                evidence, gene, refunds, found, margin, hint.regulators, _SUPPORT_BEAM
+        off, on = evidence.read_outs(gene)
+        belief = evidence.beliefs.get(gene)
+        found = []
+        if belief and belief.rule and (cost := misfit(evidence, gene, belief.rule)) < EXACT:
+            found.append(Candidate(cost + _KNOWN_RULE, belief.rule))
+        if (off or on) and (cost := min(off, on) * error_cost(evidence.noise)) < EXACT:
+            found.append(
+                Candidate(cost + width_costs(evidence.genes)[0] + 1, Rule((), int(on > off)))
             )
-        found += self._general(evidence, gene, refunds, found, margin, (), _SUPPORT_BEAM)
-        if not found:
-            found = self._general(evidence, gene, refunds, found, margin, (), _WIDE_BEAM)
+        if off and on:
+            limit = min(self.max_regulators, evidence.genes)
+            _Search(evidence, gene, wiring, limit, count, found).run()
         if len(found) < 2:
             return found
         costs = {rule: cost for cost, rule in sorted(found, reverse=True)}
         return sorted(Candidate(cost, rule) for rule, cost in costs.items())[:count]
 
-    def _general(
-        self,
-        evidence: Evidence,
-        gene: int,
-        refunds: Floats,
-        found: list[Candidate],
-        margin: float,
-        start: Sequence[int],
-        beam: int,
-    ) -> list[Candidate]:
-        """Rules of any kind that extend `start`, no wider than could still rival those found."""
-        limit = min(self.max_regulators, evidence.genes)
-        if found:
-            bound, width = min(found).cost + margin, 1
-            while width < limit and least_cost(evidence.genes, width + 1) + 3 < bound:
-                width += 1
-            limit = min(limit, width + bool(start))
-        if limit < max(2, len(start)):
-            return []
-        if start and (candidate := complete_rule(evidence, gene, refunds, start)):
-            return [candidate]
-        supports, fit = find_supports(evidence, gene, start, limit, beam)
-        candidates = (
-            complete_rule(evidence, gene, refunds, support) for support in supports if fit
+
+@dataclass
+class _Search:
+    """One gene's search. It adds to `found`."""
+
+    evidence: Evidence
+    gene: int
+    wiring: Wiring | None
+    limit: int
+    count: int
+    found: list[Candidate]
+
+    def run(self) -> None:
+        evidence, gene, found = self.evidence, self.gene, self.found
+        self.margin = _RIVAL_MARGIN if self.count > 1 else 0.0
+        self.refunds = np.zeros((2, evidence.genes))
+        if self.wiring or gene in evidence.beliefs:
+            self.refunds = np.log2(regulator_odds(evidence, gene, self.wiring))
+        found += find_lists(
+            evidence, gene, self.refunds, self.limit, _LIST_BEAM, self.count, self.margin
         )
-        return [candidate for candidate in candidates if candidate]
+        if not found and evidence.contradiction(gene):
+            return
+        if self.wiring and (hint := self.wiring.rules[gene]) and hint.regulators:
+            self._general(hint.regulators, _SUPPORT_BEAM)
+        self._general((), _SUPPORT_BEAM)
+        if not found:
+            self._general((), _WIDE_BEAM)
+
+    def _general(self, start: Sequence[int], beam: int) -> None:
+        """Rules of any kind that extend `start`, no wider than could still rival those found."""
+        evidence, limit = self.evidence, min(self.limit, self._widest_rival() + bool(start))
+        if limit < max(2, len(start)) or (start and self._complete(start) and not evidence.noise):
+            return
+        for level in find_supports(evidence, self.gene, self.refunds, start, limit, beam):
+            for rank, (support, fits) in enumerate(level):
+                if fits or (evidence.noise and rank < _NOISY_TRIES):
+                    self._complete(support)
+
+    def _complete(self, support: Sequence[int]) -> bool:
+        evidence, leads = self.evidence, [1]
+        if evidence.noise:
+            errors = evidence.tally(self.gene, support).min(axis=0).sum()
+            least = least_cost(evidence.genes, len(support)) + errors * error_cost(evidence.noise)
+            leads = [1, 2, 3] if least < min(self.found).cost + self.margin + len(support) else []
+        rules = (complete_rule(evidence, self.gene, self.refunds, support, lead) for lead in leads)
+        self.found += (completed := [candidate for candidate in rules if candidate])
+        return bool(completed)
+
+    def _widest_rival(self) -> int:
+        if not self.found:
+            return self.limit
+        evidence, width = self.evidence, 1
+        bound = min(self.found).cost + self.margin
+        if evidence.noise:  # even the true rule pays for most of the expected flips
+            flips = evidence.noise * sum(evidence.read_outs(self.gene))
+            bound -= max(0.0, 0.8 * flips - flips**0.5) * error_cost(evidence.noise)
+        while width < self.limit and least_cost(evidence.genes, width + 1) + 3 < bound:
+            width += 1
+        return width

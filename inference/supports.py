@@ -17,24 +17,36 @@ from ableloop.inference.kernels import (
     offer,
 )
 
+_FITS = 1e9  # taken off the rank of a set that fits, to put it first
+
 
 def find_supports(
-    evidence: Evidence, gene: int, start: Sequence[int], max_width: int, beam: int
-) -> tuple[list[list[int]], bool]:
-    """The smallest extensions of `start` that the beam finds, and whether they fit.
+    evidence: Evidence, gene: int, refunds: Floats, start: Sequence[int], max_width: int, beam: int
+) -> list[list[tuple[list[int], bool]]]:
+    """For each width, the best extensions of `start` and whether each fits without exception.
 
-    When none fits, the one set returned is the nearest miss.
+    It stops at the first width at which some fit.
     """
-    supports, fit = _search(
+    sets, ranks = _search(
         evidence.literals,
         evidence.complete,
         evidence.outcomes[gene],
         evidence.xlogx,
+        refunds,
         np.array(start, np.int64),
         max_width,
         beam,
     )
-    return [sorted(support) for support in supports.tolist()], fit
+    return [
+        [
+            (sorted(support), rank < -_FITS / 2)
+            for support, rank in zip(
+                sets[width, :, :width].tolist(), ranks[width].tolist(), strict=True
+            )
+            if rank < np.inf
+        ]
+        for width in range(len(start) + 1, len(sets))
+    ]
 
 
 @helper
@@ -88,47 +100,46 @@ def _search(
     complete: bool,
     outcomes: Words,
     xlogx: Floats,
+    refunds: Floats,
     start: Counts,
     max_width: int,
     beam: int,
-) -> tuple[Counts, bool]:
+) -> tuple[Counts, Floats]:
     """Grow the sets that leave the least entropy, until some leave none."""
     words, genes = len(literals), literals.shape[1] // 2
-    sets = np.empty((2, beam, max_width), np.int64)
-    entries = np.empty((2, beam, 3), np.int64)
+    sets = np.empty((max_width + 1, beam, max_width), np.int64)
+    entries = np.empty((max_width + 1, beam, 3), np.int64)
+    ranks = np.empty((max_width + 1, beam), np.float64)
     cells = np.empty((max_width + 1, 2, words), np.uint64)
     counts = np.empty((2, 2 * genes), np.int64)
     scores = np.empty((2, genes), np.float64)
-    ranks = np.empty(beam, np.float64)
     for w in range(words):
         cells[0, 0, w], cells[0, 1, w] = outcomes[0, w], outcomes[1, w]
-    width, size, fit = len(start), 1, False
+    width, size = len(start), 1
     for j in range(width):
-        sets[width & 1, 0, j] = start[j]
-    entries[width & 1, 0, 0] = 0
-    while width < max_width and not fit:
-        old, new = width & 1, 1 - (width & 1)
+        sets[width, 0, j] = start[j]
+    entries[width, 0, 0], ranks[width, 0] = 0, 0
+    while width < max_width and ranks[width, 0] > -_FITS / 2:
+        shortlist = ranks[width + 1]
         for i in range(beam):
-            ranks[i] = np.inf
+            shortlist[i] = np.inf
         for parent in range(size):
-            support = sets[old, parent, :width]
+            support, refund = sets[width, parent, :width], 0.0
             _score_additions(literals, complete, support, xlogx, cells, counts, scores)
-            for j in range(width):
-                scores[0, support[j]] = np.inf
+            for gene in support:
+                scores[0, gene] = np.inf
+                refund += max(refunds[0, gene], refunds[1, gene])
             for gene in range(genes):
-                if scores[0, gene] == 0 and not fit:
-                    fit = True
-                    for i in range(beam):
-                        ranks[i] = np.inf
-                rank = scores[0, gene] + scores[1, gene]
-                if rank < ranks[-1] and (scores[0, gene] == 0 or not fit):
-                    key = entries[old, parent, 0] ^ mix(gene)
-                    offer(ranks, entries[new], rank, key, parent, gene)
+                rank = (scores[0, gene] or -_FITS) + scores[1, gene]
+                rank -= refund + max(refunds[0, gene], refunds[1, gene])
+                if rank < shortlist[-1]:
+                    key = entries[width, parent, 0] ^ mix(gene)
+                    offer(shortlist, entries[width + 1], rank, key, parent, gene)
         size = 0
-        while size < beam and ranks[size] < np.inf:
+        while size < beam and shortlist[size] < np.inf:
             for j in range(width):
-                sets[new, size, j] = sets[old, entries[new, size, 1], j]
-            sets[new, size, width] = entries[new, size, 2]
+                sets[width + 1, size, j] = sets[width, entries[width + 1, size, 1], j]
+            sets[width + 1, size, width] = entries[width + 1, size, 2]
             size += 1
         width += 1
-    return sets[width & 1, : size if fit else 1, :width], fit
+    return sets[: width + 1], ranks[: width + 1]

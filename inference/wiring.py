@@ -11,6 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from ableloop.inference.evidence import Evidence
 from ableloop.inference.kernels import Counts, Floats
 from ableloop.logic.rule import Rule, cofactors
 
@@ -75,6 +76,12 @@ class Wiring:
             for edge in self._edges[target]:
                 shared[edge] = max(shared.get(edge, 0), overlap - (edge[1] in own))
         return shared
+
+
+def regulator_odds(evidence: Evidence, gene: int, wiring: Wiring | None) -> Floats:
+    """The wiring's odds, weighed by any prior knowledge."""
+    odds = wiring.odds(gene) if wiring else np.ones((2, evidence.genes))
+    return evidence.beliefs[gene].weigh(odds) if gene in evidence.beliefs else odds
 
 
 def _degree_odds(degrees: Counts, inputs: NDArray[np.bool_]) -> Floats:

@@ -8,7 +8,13 @@ from ableloop.logic.rule import Rule
 
 Status = Literal["open", "unique", "certified", "conflicting"]
 Audit = Literal[
-    "swap-one", "add-one", "stability", "confirmation", "hidden-regulators", "every-state"
+    "swap-one",
+    "add-one",
+    "stability",
+    "confirmation",
+    "hidden-regulators",
+    "every-state",
+    "variation",
 ]
 
 
@@ -55,5 +61,13 @@ class Certificate(Record):
     audits: tuple[Audit, ...]
     risk: float | None
     """The estimated chance that several regulators are missing; None if that was not audited."""
+    noise: float = 0.0
+    """The chance, for each read-out alone, that it was flipped."""
+    margin: int = 1
+    """In every row, the read-outs for the table outnumber those against it by this many."""
+    error_bound: float = 0.0
+    """A bound on the chance that noise made some row wrong."""
+    candidates: tuple[str, ...] | None = None
+    """The only genes that the audits considered, if prior knowledge ruled out the rest."""
     assumptions: tuple[str, ...]
     cannot_exclude: str

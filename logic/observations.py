@@ -1,6 +1,7 @@
 """Experiments and their read-outs, one at a time and as arrays."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import compress
 from typing import Literal
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from ableloop.logic.errors import InputError
 
 UNKNOWN = -1
+MAX_NOISE = 0.3
 Values = NDArray[np.int8]
 Kind = Literal["step", "endpoint"]
 
@@ -99,3 +101,13 @@ def checked_values(values: ArrayLike, label: str, genes: Sequence[str]) -> Value
             "Use 0, 1, or NaN for unknown."
         )
     return array.astype(np.int8, order="C")
+
+
+def checked_noise(noise: object) -> float | Literal["estimate"]:
+    """A flip rate, or the wish to have it estimated."""
+    if isinstance(noise, str) and noise.strip().lower() in ("estimate", "estimated", "auto"):
+        return "estimate"
+    with suppress(TypeError, ValueError):
+        if 0 <= (rate := float(noise)) <= MAX_NOISE:  # type: ignore[arg-type]
+            return rate
+    raise InputError(f'Give `noise` as a flip rate from 0 to {MAX_NOISE}, or as "estimate".')

@@ -22,6 +22,7 @@ class Request:
     plate: str = ""
     well: str = ""
     record: str | None = None
+    condition: str | None = None
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,8 @@ class Report(Record):
     pending: int = 0
     finished: bool = True
     stop_reason: str | None = None
+    noise: float | None = 0.0
+    """The flip rate in use; None until an estimate can be made."""
     genes: dict[str, GeneReport] = Field(repr=False)
 
     def counts(self) -> Counter[Status]:

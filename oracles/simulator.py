@@ -1,11 +1,18 @@
-"""An oracle that answers from a known model."""
+"""An oracle that answers from a known model, as well or as badly as a real bench would."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
+from zlib import crc32
+
+import numpy as np
+from pydantic import Field, ValidationError
 
 from ableloop.logic.bnet import read_bnet
+from ableloop.logic.claims import Record
+from ableloop.logic.errors import InputError
 from ableloop.logic.network import Network
-from ableloop.logic.observations import texts_of
+from ableloop.logic.observations import UNKNOWN, Values, texts_of
 from ableloop.logic.queries import Query
 from ableloop.logic.results import Result, Results
 from ableloop.oracles.interface import Abilities, Delivery
@@ -13,27 +20,62 @@ from ableloop.oracles.interface import Abilities, Delivery
 MODEL_FILE = "oracle/model.bnet"
 
 
+class Flaws(Record):
+    """Chances are for each read-out alone."""
+
+    noise: float = Field(0.0, ge=0, le=0.5)
+    missing: float = Field(0.0, ge=0, le=1)
+    spread: float | None = Field(None, gt=0)
+    """If given, read-outs are continuous: 0 or 1 plus a normal error with this deviation."""
+    hidden: tuple[str, ...] = ()
+    """Genes that can be neither set nor read, and start at random."""
+    seed: int = Field(0, ge=0)
+
+
 class Simulator:
-    def __init__(self, network: Network) -> None:
-        self.network = network
+    def __init__(self, network: Network, **flaws: Any) -> None:
+        try:
+            self.network, self.flaws = network, Flaws(**flaws)
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise InputError(f"The simulator's option {first['loc'][0]}: {first['msg']}.") from None
+        for stranger in sorted(set(self.flaws.hidden) - set(network.genes)):
+            raise InputError(f"The hidden gene {stranger!r} is not in the model.")
+        self._visible = np.array([gene not in self.flaws.hidden for gene in network.genes])
+        self.genes = tuple(gene for gene in network.genes if gene not in self.flaws.hidden)
 
     @classmethod
-    def open(cls, genes: Sequence[str], folder: Path, model: str = MODEL_FILE) -> "Simulator":
-        return cls(read_bnet(folder / model))
+    def open(
+        cls, genes: Sequence[str], folder: Path, model: str = MODEL_FILE, **flaws: Any
+    ) -> "Simulator":
+        return cls(read_bnet(folder / model), **flaws)
 
     def abilities(self) -> Abilities:
-        return Abilities(self.network.genes)
+        return Abilities(self.genes)
 
     def submit(self, queries: Sequence[Query]) -> None:
-        """There is nothing to start: an answer depends only on its query."""
+        """There is nothing to start: an answer depends only on its query and the seed."""
 
     def collect(self, pending: Sequence[Query]) -> Iterator[Delivery]:
         if not pending:
             return
-        genes = self.network.genes
-        after = self.network.step([[query.before[gene] for gene in genes] for query in pending])
-        rows = [
-            Result(query.id, "=" * len(genes), state)
-            for query, state in zip(pending, texts_of(after), strict=True)
+        rngs = [
+            np.random.default_rng([self.flaws.seed, crc32(query.id.encode())]) for query in pending
         ]
-        yield Delivery(Results(genes, rows, "simulator"))
+        before = np.array([rng.random(len(self._visible)) < 0.5 for rng in rngs])
+        before[:, self._visible] = [
+            [query.before[gene] for gene in self.genes] for query in pending
+        ]
+        after = self.network.step(before)[:, self._visible]
+        rows = [self._read(query, *pair) for query, *pair in zip(pending, after, rngs, strict=True)]
+        yield Delivery(Results(self.genes, rows, "simulator"))
+
+    def _read(self, query: Query, true: Values, rng: np.random.Generator) -> Result:
+        flaws, as_asked = self.flaws, "=" * len(true)
+        values = true ^ (rng.random(len(true)) < flaws.noise)
+        values[rng.random(len(true)) < flaws.missing] = UNKNOWN
+        if flaws.spread is None:
+            return Result(query.id, as_asked, texts_of(values[None])[0])
+        levels = rng.normal(values, flaws.spread).round(4).tolist()
+        raw = {gene: levels[gene] for gene in np.flatnonzero(values != UNKNOWN).tolist()}
+        return Result(query.id, as_asked, "?" * len(true), raw_after=raw)

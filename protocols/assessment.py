@@ -9,6 +9,8 @@ import numpy as np
 from ableloop.inference.audits import add_one_rivals, swap_one_rivals
 from ableloop.inference.certifier import witnesses
 from ableloop.inference.findings import best_rules, finding_of
+from ableloop.inference.noise import error_bound, row_margin
+from ableloop.inference.variation import variation
 from ableloop.logic.claims import Audit, Certificate, Finding
 from ableloop.logic.rule import Rule
 from ableloop.protocols.confirmation import exhausted, trial
@@ -19,10 +21,7 @@ from ableloop.protocols.situation import Situation
 _EARLY = 0.1
 """While experiments go on anyway, a certificate waits until its risk is this share of the limit."""
 
-_ASSUMPTIONS = (
-    "Each observation is one synchronous update of a deterministic Boolean network.",
-    "Starting states and read-outs are exact.",
-)
+_SYNCHRONOUS = "Each observation is one synchronous update of a deterministic Boolean network."
 
 
 class Assessment(NamedTuple):
@@ -42,11 +41,11 @@ def assess(situation: Situation, *, closing: bool = False, recheck: bool = False
     situation = replace(situation, findings=list(_proposed(situation)))
     findings, ready = list(situation.findings), {}
     for gene, (old, new) in enumerate(zip(earlier, situation.findings, strict=True)):
-        if new.status == "unique" and (rule := new.rule):
-            held = old.status == "certified" and old.rule == rule
-            if held and not recheck:
-                findings[gene] = old
-            elif failed := tuple(_failed_audits(situation, gene, rule)):
+        held = old.status == "certified" and old.rule == new.rule
+        if held and not recheck and _stands(situation, gene, new):
+            findings[gene] = old
+        elif new.status == "unique" and (rule := new.rule):
+            if failed := tuple(_failed_audits(situation, gene, rule)):
                 findings[gene] = new.model_copy(update={"awaiting": failed})
             elif held and _tolerable(situation, gene, rule):
                 findings[gene] = old
@@ -78,13 +77,23 @@ def _failed_audits(situation: Situation, gene: int, rule: Rule) -> Iterator[Audi
             yield "swap-one"
         if "add-one" in audits:
             yield "add-one"
+    if situation.noise is None or variation(situation.evidence, gene, rule).rows.any():
+        yield "variation"
     if exhausted(situation, gene):
         return
     record = trial(situation, gene, rule, situation.findings[gene].since_round)
     if record.rounds_short:
         yield "stability"
-    if "confirmation" in audits and (record.states_short or len(record.rows_short)):
+    if "confirmation" in audits and (record.states_short or record.rows_short.any()):
         yield "confirmation"
+
+
+def _stands(situation: Situation, gene: int, finding: Finding) -> bool:
+    """A sequential test, once passed, is not undone by a later flip unless a row's lead is lost."""
+    if finding.status == "unique" or (rule := finding.rule) is None:
+        return finding.status == "unique"
+    agree, disagree = situation.evidence.support(gene, rule)
+    return bool((agree > disagree).all())
 
 
 def _tolerable(situation: Situation, gene: int, rule: Rule) -> bool:
@@ -116,10 +125,12 @@ def _acceptable(
 
 
 def _certificate(situation: Situation, gene: int, rule: Rule, risk: float | None) -> Certificate:
-    names, ids = situation.design.genes, situation.evidence.observations.ids
+    names, evidence = situation.design.genes, situation.evidence
+    ids, noise, belief = evidence.observations.ids, evidence.noise, evidence.belief(gene, rule)
+    candidates = belief.candidates if belief else None
     procedure = PROCEDURES[situation.design.protocol]
     record = trial(situation, gene, rule, situation.findings[gene].since_round)
-    first = witnesses(situation.evidence, gene, rule.regulators)
+    first = witnesses(evidence, gene, rule)
     return Certificate(
         gene=names[gene],
         regulators=tuple(names[regulator] for regulator in rule.regulators),
@@ -131,6 +142,27 @@ def _certificate(situation: Situation, gene: int, rule: Rule, risk: float | None
         if exhausted(situation, gene)
         else procedure.audits,
         risk=None if risk is None else float(f"{risk:.2g}"),
-        assumptions=_ASSUMPTIONS + situation.assumptions,
+        noise=noise,
+        margin=row_margin(noise, rule.width),
+        error_bound=float(f"{error_bound(noise, rule.width):.2g}"),
+        candidates=None if candidates is None else tuple(names[other] for other in candidates),
+        assumptions=(
+            _SYNCHRONOUS,
+            _read_outs(situation),
+            *situation.assumptions,
+            *([belief.knowledge.sentence()] if belief else []),
+        ),
         cannot_exclude=procedure.cannot_exclude,
+    )
+
+
+def _read_outs(situation: Situation) -> str:
+    if not situation.noise:
+        return "Starting states and read-outs are exact."
+    source = (
+        "an upper estimate from repeats" if situation.design.noise == "estimate" else "as stated"
+    )
+    return (
+        "Starting states are exact. Read-outs are flipped independently, each with probability "
+        f"{situation.noise:g} ({source})."
     )

@@ -15,10 +15,11 @@ from ableloop.protocols.situation import PATIENCE, Situation
 
 
 class Choice(NamedTuple):
-    """A state, and the row of a recorded table that it comes from, if any."""
+    """A state, with the row of a recorded table or the condition that it comes from, if any."""
 
     state: Values
     record: str | None = None
+    condition: str | None = None
 
 
 class Bench(ABC):
@@ -42,6 +43,11 @@ class Bench(ABC):
     @abstractmethod
     def within(self, context: Counts) -> Choice | None:
         """A random state in which the context holds."""
+
+    def again(self, observation: int) -> Choice | None:
+        """The state of an earlier observation."""
+        state = self.situation.evidence.observations.before[observation].astype(np.int64)
+        return self.within(state * len(state) + np.arange(len(state)))
 
     def any(self) -> Choice | None:
         return self.within(np.empty(0, np.int64))
@@ -75,24 +81,32 @@ class FreeBench(Bench):
         return demands._replace(want=demands.want * (in_cell < size * (1 + own)))
 
     def best(self, ledger: Ledger, weights: Floats) -> Choice | None:
-        state = ledger.pack(weights, self.rng)
-        if state is None:
-            return None
-        if self._take(state):
-            return Choice(state)
+        choice = self._packed(ledger, weights)
+        if choice is None or self._take(choice.state):
+            return choice
         return self.within(ledger.weighty_context(weights, self.rng))
 
     def within(self, context: Counts) -> Choice | None:
         """Prefers a state that would count towards confirming the newest rule."""
-        genes = self.situation.genes
-        for attempt in range(2 * self._TRIES):
-            state = self.rng.integers(0, 2, genes, dtype=np.int8)
-            state[context % genes] = context // genes
-            if (attempt >= self._TRIES or state.tobytes() not in self._recent) and self._take(
-                state
-            ):
-                return Choice(state)
+        for attempt in range(
+            self._TRIES if len(context) == self.situation.genes else 0, 2 * self._TRIES
+        ):
+            if (choice := self._random(context, attempt)) is None:
+                return None
+            fresh = attempt >= self._TRIES or choice.state.tobytes() not in self._recent
+            if fresh and self._take(choice.state):
+                return choice
         return None
+
+    def _packed(self, ledger: Ledger, weights: Floats) -> Choice | None:
+        state = ledger.pack(weights, self.rng)
+        return None if state is None else Choice(state)
+
+    def _random(self, context: Counts, attempt: int) -> Choice | None:
+        genes = self.situation.genes
+        state = self.rng.integers(0, 2, genes, dtype=np.int8)
+        state[context % genes] = context // genes
+        return Choice(state)
 
     def _take(self, state: Values) -> bool:
         free = state.tobytes() not in self._taken

@@ -6,6 +6,7 @@ import numpy as np
 
 from ableloop.inference.evidence import flags_of
 from ableloop.inference.kernels import Counts
+from ableloop.inference.noise import row_margin
 from ableloop.logic.observations import UNKNOWN
 from ableloop.logic.rule import Rule
 from ableloop.protocols.situation import PATIENCE, Situation
@@ -21,7 +22,7 @@ class Trial(NamedTuple):
     rounds_short: int
     states_short: int
     rows_short: Counts
-    """Rows to read: those read only once, and one for an output not yet confirmed."""
+    """For each row, the read-outs that it lacks. One more if its output is not yet confirmed."""
     hopeless: bool
     """Whether the gene has gone unread too often for more fresh states to be worth asking for."""
 
@@ -37,22 +38,24 @@ def exhausted(situation: Situation, gene: int) -> bool:
 
 def trial(situation: Situation, gene: int, rule: Rule, since_round: int) -> Trial:
     evidence = situation.evidence
-    rows = evidence.rows(gene, rule.regulators)
-    later = np.flatnonzero((rows >= 0) & (situation.asked_in > since_round))
+    rows, outputs = evidence.rows(gene, rule.regulators), flags_of(rule.table, 1 << rule.width)
+    agrees = (rows >= 0) & (outputs[rows] == evidence.observations.after[:, gene])
+    later = np.flatnonzero(agrees & (situation.asked_in > since_round))
     distinct = later[np.sort(np.unique(evidence.states[later], return_index=True)[1])]
-    outputs = flags_of(rule.table, 1 << rule.width)
-    short = np.bincount(rows[rows >= 0], minlength=len(outputs)) < 2
+    agree, disagree = evidence.support(gene, rule)
+    margin = max(row_margin(evidence.noise, rule.width), 1 if evidence.belief(gene, rule) else 2)
+    short = np.maximum(margin - agree + disagree, 0)
     examples: list[int] = []
     for value in set(outputs.tolist()):
         examples += (found := distinct[outputs[rows[distinct]] == value][:1].tolist())
         if not found and not short[outputs == value].any():
-            short[np.argmax(outputs == value)] = True
+            short[np.argmax(outputs == value)] = 1
     wanted = min(CONFIRMING_STATES, 2**situation.genes)
     misses = (situation.fruitless.after[situation.fruitless_in > since_round, gene] == 1).sum()
     return Trial(
         sorted({*examples, *distinct[:wanted].tolist()}),
         max(0, STABLE_ROUNDS - len(set(situation.asked_in[later].tolist()))),
         max(0, wanted - len(distinct)),
-        np.flatnonzero(short),
-        misses >= PATIENCE * (1 + len(distinct)),
+        short,
+        bool(misses >= PATIENCE * (1 + len(distinct))),
     )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ableloop.inference.audits import gaps
+from ableloop.inference.audits import shortfalls
 from ableloop.inference.evidence import flags_of, row_contexts
 from ableloop.inference.kernels import Counts
 from ableloop.logic.rule import MAX_REGULATORS, Rule
@@ -50,12 +50,13 @@ class Demands(NamedTuple):
 
 
 def coverage(situation: Situation, gene: int, rule: Rule, rows_short: Counts) -> Demands:
-    """The gaps of the add-one audit, which include the missing rows, and the rows to read again."""
+    """The gaps of the add-one audit, and for each row the read-outs that it is short of."""
     genes = situation.genes
-    want = gaps(situation.evidence, gene, rule).reshape(-1, 2 * genes).astype(np.float32)
-    contexts = row_contexts(rule, np.arange(len(want)), genes)
-    again = rows_short[~want[rows_short].any(axis=1)]
-    want[again] = any_state(contexts[again], genes)
+    cells = shortfalls(situation.evidence, gene, rule)
+    contexts = row_contexts(rule, np.arange(len(cells)), genes)
+    want = cells.reshape(-1, 2 * genes).astype(np.float32)
+    again = np.flatnonzero(rows_short * ~want.any(axis=1))
+    want[again] = any_state(contexts[again], genes) * rows_short[again, None]
     wanted = want.any(axis=1)
     return Demands.of(gene, contexts[wanted], want[wanted])
 

@@ -1,11 +1,14 @@
 """The settings that decide what is asked and what is certified."""
 
-from typing import Literal, Self
+from itertools import chain
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from ableloop.logic.claims import Record
 from ableloop.logic.genes import checked_genes
+from ableloop.logic.knowledge import Knowledge, checked_prior
+from ableloop.logic.observations import checked_noise
 from ableloop.logic.rule import DEFAULT_MAX_REGULATORS, MAX_REGULATORS
 
 MAX_ROUND_SIZE = 100_000
@@ -18,6 +21,14 @@ class Design(Record):
     proposer: Literal["search"] = "search"
     budget: int | None = Field(None, ge=0)
     risk: float = Field(0.003, ge=1e-6, le=0.1)
+    noise: Annotated[float | Literal["estimate"], BeforeValidator(checked_noise)] = 0.0
+    prior: dict[str, Knowledge] = Field(default_factory=dict)
+    conditions: dict[str, dict[str, bool]] = Field(default_factory=dict)
+    max_forced: int | None = Field(None, ge=0)
+    only_off: tuple[str, ...] = ()
+    only_on: tuple[str, ...] = ()
+    unforceable: tuple[str, ...] = ()
+    forbidden_pairs: tuple[tuple[str, str], ...] = ()
     max_regulators: int = Field(DEFAULT_MAX_REGULATORS, ge=1, le=MAX_REGULATORS)
     first_round: int | None = Field(None, ge=1, le=MAX_ROUND_SIZE)
     round_size: int | None = Field(None, ge=1, le=MAX_ROUND_SIZE)
@@ -27,6 +38,29 @@ class Design(Record):
     replicates: int = Field(1, ge=1, le=12)
 
     _check_genes = field_validator("genes", mode="before")(checked_genes)
+
+    @field_validator("prior", mode="before")
+    @classmethod
+    def _read_prior(cls, prior: object, info: ValidationInfo) -> object:
+        return checked_prior(prior, info.data["genes"]) if "genes" in info.data else {}
+
+    @model_validator(mode="after")
+    def _limits_make_sense(self) -> Self:
+        genes = set(self.genes)
+        named = {*self.only_off, *self.only_on, *self.unforceable, *chain(*self.forbidden_pairs)}
+        if (named or self.max_forced is not None) and not self.conditions:
+            raise ValueError("limits on forcing need `conditions`: the states to start from")
+        for stranger in sorted(named.union(*self.conditions.values()) - genes):
+            raise ValueError(f"the lab's limits name {stranger!r}, which is not one of the genes")
+        for name, state in self.conditions.items():
+            if not name.isprintable() or not name or name != name.strip():
+                raise ValueError(f"{name!r} cannot name a condition: use plain text")
+            for lacking in sorted(genes - set(state)):
+                raise ValueError(f"condition {name!r} must give every gene, but lacks {lacking!r}")
+        for first, second in self.forbidden_pairs:
+            if first == second:
+                raise ValueError(f"{first!r} is paired with itself: list it under `unforceable`")
+        return self
 
     @model_validator(mode="after")
     def _leaves_room(self) -> Self:

@@ -4,16 +4,18 @@ Distances are in queries. The gene that is furthest away sets the length of the 
 demands come first and the others ride along.
 """
 
-from collections.abc import Callable, Iterable
-
 import numpy as np
 
+from ableloop.inference.evidence import row_contexts
+from ableloop.inference.hidden import refutation
 from ableloop.inference.kernels import Floats
+from ableloop.inference.noise import row_margin
+from ableloop.inference.variation import variation
 from ableloop.logic.observations import Values
 from ableloop.logic.rule import Rule
 from ableloop.protocols.bench import Bench
-from ableloop.protocols.confirmation import trial
-from ableloop.protocols.demands import Demands, coverage, disputes
+from ableloop.protocols.confirmation import Trial, trial
+from ableloop.protocols.demands import Demands, any_state, coverage, disputes
 from ableloop.protocols.packing import Ledger
 from ableloop.protocols.risks import WORST_GENE, audited_spots, practice_spots
 from ableloop.protocols.situation import Situation
@@ -22,46 +24,71 @@ _URGENCY = 4
 _QUERIES_PER_E_FOLD = 15
 _DISPUTE_WEIGHT = 4
 _AIM = 0.98
+_RECOUNT = 4
+_OUT_OF_REACH = 1.0
+_GUESS_STATES = 64
 
 
 class Needs:
     """The demands of the default protocol: table rows, disputes with rivals, and blind spots."""
 
     def __init__(self, situation: Situation, bench: Bench, rng: np.random.Generator) -> None:
-        genes, findings = situation.genes, situation.findings
-        rules = {gene: rule for gene, found in enumerate(findings) if (rule := found.rule)}
-        live = {gene: rule for gene, rule in rules.items() if findings[gene].unsettled}
-        self.trials = {
-            gene: trial(situation, gene, rule, findings[gene].since_round)
-            for gene, rule in live.items()
-        }
-
-        def each(make: Callable[[int, Rule], Demands], which: Iterable[int]) -> list[Demands]:
-            return [bench.attainable(make(gene, rules[gene])) for gene in which]
-
-        doubtful = [
-            g for g in live if findings[g].missing_rows or "swap-one" in findings[g].awaiting
-        ]
-        kinds = (
-            each(lambda g, rule: coverage(situation, g, rule, self.trials[g].rows_short), live),
-            each(lambda g, rule: disputes(situation, g, rule, rng), doubtful),
-            each(lambda g, rule: Demands.of(g, *practice_spots(situation, g, rule)), live),
+        self._situation, self._bench = situation, bench
+        genes, findings, evidence = situation.genes, situation.findings, situation.evidence
+        self.trials: dict[int, Trial] = {}
+        self._live = np.zeros(genes, bool)
+        self._others = np.ones(genes)
+        rows, disputed, spots, audited = [], [], [], []
+        for gene, found in enumerate(findings):
+            if (rule := found.rule) is None:
+                continue
+            blind = Demands.of(gene, *audited_spots(situation, gene, rule))
+            audited.append(bench.attainable(blind))
+            if not found.unsettled:
+                continue
+            self.trials[gene] = record = trial(situation, gene, rule, found.since_round)
+            short = np.maximum(record.rows_short, _RECOUNT * variation(evidence, gene, rule).rows)
+            cells = coverage(situation, gene, rule, short)
+            rows.append(bench.attainable(cells))
+            self._others[gene] = max(1, evidence.suspects(gene, rule).sum())
+            unreachable = blind.want.sum() - audited[-1].want.sum()
+            self._live[gene] = rows[-1].want.sum() == cells.want.sum() and (
+                unreachable <= _OUT_OF_REACH * situation.design.risk
+            )
+            if found.missing_rows or "swap-one" in found.awaiting:
+                disputed.append(bench.attainable(disputes(situation, gene, rule, rng)))
+            if self._live[gene]:
+                spots.append(
+                    bench.attainable(Demands.of(gene, *practice_spots(situation, gene, rule)))
+                )
+            else:
+                audited.pop()
+                rows[-1] = self._for_a_guess(gene, rule, record)
+        sizes = [sum(len(part.owner) for part in kind) for kind in (rows, disputed, spots)]
+        self._rows, self._disputes = slice(sizes[0]), slice(sizes[0], sizes[0] + sizes[1])
+        self._spots = slice(sizes[0] + sizes[1], None)
+        keep = refutation(evidence.noise)
+        self.ledger = Ledger(
+            Demands.joined([*rows, *disputed, *spots], genes),
+            keep=np.repeat([1.0, keep, keep], sizes),
+            step=np.repeat([1.0, 0.0, 0.0], sizes),
         )
-        audited = each(lambda g, rule: Demands.of(g, *audited_spots(situation, g, rule)), rules)
-        rows, disputed, _ = np.cumsum([sum(len(part.owner) for part in kind) for kind in kinds])
-        self._rows, self._disputes, self._spots = (
-            slice(rows),
-            slice(rows, disputed),
-            slice(disputed, None),
-        )
-        self.ledger = Ledger(Demands.joined((part for kind in kinds for part in kind), genes))
-        self._audit = Ledger(Demands.joined(audited, genes))
-        self._names = situation.design.genes
+        self._audit = Ledger(Demands.joined(audited, genes), keep)
         self._limit = _AIM * situation.design.risk
-        self._total_limit = self._limit * max(1, len(rules))
-        self._live = np.array([gene in live for gene in range(genes)])
-        others = np.array([max(1, genes - len(found.regulators)) for found in findings])
-        self._others = others[self.ledger.owner[self._rows]]
+        self._total_limit = self._limit * max(1, len(audited))
+        self._others = self._others[self.ledger.owner[self._rows]]
+
+    def _for_a_guess(self, gene: int, rule: Rule, record: Trial) -> Demands:
+        """A gene that cannot be certified here still gets its rows, and a longer confirmation."""
+        situation = self._situation
+        fresh = situation.evidence.states[situation.asked_in > situation.findings[gene].since_round]
+        short = max(0, _GUESS_STATES - len(fresh))
+        self.trials[gene] = record._replace(states_short=short, rounds_short=min(short, 1))
+        agree, disagree = situation.evidence.support(gene, rule)
+        lacking = np.maximum(row_margin(situation.evidence.noise, rule.width) - agree + disagree, 0)
+        contexts = row_contexts(rule, np.flatnonzero(lacking), situation.genes)
+        want = any_state(contexts, situation.genes) * lacking[lacking > 0, None].astype(np.float32)
+        return self._bench.attainable(Demands.of(gene, contexts, want))
 
     def distances(self) -> tuple[Floats, Floats]:
         """For each gene, the queries needed to cover its rows, and to bring its risk down.
@@ -69,7 +96,7 @@ class Needs:
         Two states that differ in all the other genes cover a row.
         """
         left, genes = self.ledger.left[self._rows], self.ledger.genes
-        visits = (left > 0) * 1.0 + (left > self._others)
+        visits = np.ceil(left / self._others)
         risks = np.bincount(self._audit.owner, self._audit.left, genes)
         excess = np.maximum(risks.sum() / self._total_limit, risks / (WORST_GENE * self._limit))
         return (
@@ -103,7 +130,11 @@ class Needs:
             (self._spots, "looks for missed regulators of {}"),
         ):
             served = np.bincount(self.ledger.owner[kind], gains[kind], self.ledger.genes)
-            if top := [self._names[g] for g in np.argsort(-served, kind="stable")[:2] if served[g]]:
+            if top := [
+                self._situation.design.genes[g]
+                for g in np.argsort(-served, kind="stable")[:2]
+                if served[g]
+            ]:
                 parts.append(words.format(" and ".join(top)))
         text = "; ".join(parts[:2]) or "confirms the rules on a fresh state"
         return text[0].upper() + text[1:]

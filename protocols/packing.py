@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ableloop.inference.kernels import Counts, Floats, helper, kernel
 from ableloop.logic.observations import Values
@@ -10,19 +11,27 @@ from ableloop.protocols.demands import Demands, Wants
 
 _RESTARTS = 4
 _SWEEPS = 4
+_TINY = 1e-6
+
+Problem = tuple[Counts, Wants, Floats, Counts, Counts]
+"""The contexts, wants and weights of the demands, and which of them use each literal."""
 
 
 class Ledger:
     """Demands, with those struck off that the states chosen so far will meet."""
 
-    def __init__(self, demands: Demands) -> None:
+    def __init__(
+        self, demands: Demands, keep: Floats | float = 0.0, step: Floats | float = 0.0
+    ) -> None:
+        """A want that is met is multiplied by `keep`, and then lowered by `step`."""
         self.contexts, self.want, self.owner = demands
+        self._keep, self._step = (np.full(len(self.owner), x, np.float32) for x in (keep, step))
         self.genes = self.want.shape[1] // 2
         self.left: Floats = self.want.sum(axis=1, dtype=np.float64)
 
     def strike(self, state: Values) -> Floats:
         """Count the state as read. Returns how much of each demand it met."""
-        return _strike(state, self.contexts, self.want, self.left)
+        return _strike(state, self.contexts, self.want, self.left, self._keep, self._step)
 
     def worth(self, weights: Floats, states: Values) -> Floats:
         """What each of these states would be worth."""
@@ -36,19 +45,20 @@ class Ledger:
 
     def pack(self, weights: Floats, rng: np.random.Generator) -> Values | None:
         """The best of a few climbs, each from a random state forced into a weighty demand."""
-        worth = weights * self.left
-        best, best_value = None, 0.0
-        for _ in range(_RESTARTS if worth.any() else 0):
+        best, best_value, problem = None, 0.0, self.problem(weights)
+        for _ in range(_RESTARTS if problem[2].any() else 0):
             state = (rng.random(self.genes) < rng.uniform(0.1, 0.9)).astype(np.int8)
-            pinned = self.weighty_context(weights, rng)
-            state[pinned % self.genes] = pinned // self.genes
-            order = rng.permutation(self.genes)
-            value = _climb(
-                state, pinned, order, self.contexts, self.want, weights * (worth > 0), *self._users
-            )
-            if value > best_value:
+            values, pinned = np.divmod(self.weighty_context(weights, rng), self.genes)
+            order = rng.random(self.genes)
+            state[pinned], order[pinned] = values, -1
+            if (
+                value := _climb(state, order.argsort(kind="stable"), len(pinned), problem)
+            ) > best_value:
                 best, best_value = state, value
         return best
+
+    def problem(self, weights: Floats) -> Problem:
+        return self.contexts, self.want, weights * (self.left > 0), *self._users
 
     @cached_property
     def _users(self) -> tuple[Counts, Counts]:
@@ -91,52 +101,91 @@ def _literals(state: Values) -> Wants:
     return holds
 
 
-@kernel
-def _climb(
-    state: Values,
-    pinned: Counts,
-    order: Counts,
-    contexts: Counts,
-    want: Wants,
-    weights: Floats,
-    starts: Counts,
-    users: Counts,
-) -> float:
-    """Flip genes while that pays. `pull` sums the wants of the demands whose context holds.
-
-    A flip trades one literal's pull for the other's, loses the contexts that it breaks and gains
-    those that it completes. The `pinned` literals stay put for the first sweep.
-    """
-    genes = len(state)
-    holds = _literals(state)
-    pull = np.zeros(2 * genes, np.float32)
+@helper
+def _start(holds: Wants, problem: Problem) -> tuple[Wants, Counts]:
+    """`pull` sums the wants of the demands whose context holds; `unmet` counts what each lacks."""
+    contexts, want, weights, _, _ = problem
+    pull = np.zeros(len(holds), np.float32)
     unmet = np.empty(len(contexts), np.int64)
     for demand in range(len(contexts)):
         unmet[demand] = _unmet(contexts[demand], holds) if weights[demand] else len(holds) + 2
         if not unmet[demand]:
             _add(pull, want[demand], weights[demand])
+    return pull, unmet
+
+
+@helper
+def _gain(old: int, new: int, holds: Wants, pull: Wants, unmet: Counts, problem: Problem) -> float:
+    """A flip trades one literal's pull for the other's, and breaks and completes contexts."""
+    _, want, weights, starts, users = problem
+    gain = float(pull[new] - pull[old])
+    for side, literal in enumerate((old, new)):
+        for at in range(starts[literal], starts[literal + 1]):
+            demand = users[at]
+            if unmet[demand] == side:
+                worth = _worth(want[demand], holds) + want[demand, new] - want[demand, old]
+                gain += (2 * side - 1) * weights[demand] * worth
+    return gain
+
+
+@helper
+def _flip(old: int, new: int, holds: Wants, pull: Wants, unmet: Counts, problem: Problem) -> None:
+    _, want, weights, starts, users = problem
+    holds[old], holds[new] = 0, 1
+    for side, literal in enumerate((old, new)):
+        for at in range(starts[literal], starts[literal + 1]):
+            demand = users[at]
+            if unmet[demand] == side:
+                _add(pull, want[demand], (2 * side - 1) * weights[demand])
+            unmet[demand] -= 2 * side - 1
+
+
+@kernel
+def _climb(state: Values, order: Counts, pinned: int, problem: Problem) -> float:
+    """Flip genes in this order while that pays. The first sweep skips the `pinned` first."""
+    genes, holds = len(state), _literals(state)
+    pull, unmet = _start(holds, problem)
     for sweep in range(_SWEEPS):
         moved = not sweep
-        for gene in order:
+        for at in range(0 if sweep else pinned, genes):
+            gene = order[at]
             old, new = state[gene] * genes + gene, (1 - state[gene]) * genes + gene
-            gain = float(pull[new] - pull[old])
-            for literal in pinned:
-                if literal == old and not sweep:
-                    gain = -np.inf
-            for side, literal in enumerate((old, new)):
-                for demand in users[starts[literal] : starts[literal + 1]]:
-                    if unmet[demand] == side:
-                        worth = _worth(want[demand], holds) + want[demand, new] - want[demand, old]
-                        gain += (2 * side - 1) * weights[demand] * worth
-            if gain > 1e-6:
-                moved, state[gene], holds[old], holds[new] = True, 1 - state[gene], 0, 1
-                for side, literal in enumerate((old, new)):
-                    for demand in users[starts[literal] : starts[literal + 1]]:
-                        if unmet[demand] == side:
-                            _add(pull, want[demand], (2 * side - 1) * weights[demand])
-                        unmet[demand] -= 2 * side - 1
+            if _gain(old, new, holds, pull, unmet, problem) > _TINY:
+                moved, state[gene] = True, 1 - state[gene]
+                _flip(old, new, holds, pull, unmet, problem)
         if not moved:
             break
+    return _worth(pull, holds)
+
+
+@kernel
+def best_flips(
+    state: Values, free: NDArray[np.bool_], pairs: Counts, flips: int, problem: Problem
+) -> float:
+    """Make the best flips of `free` genes one by one, never both genes of a pair."""
+    genes, holds = len(state), _literals(state)
+    pull, unmet = _start(holds, problem)
+    for _ in range(flips):
+        best, best_gain = -1, _TINY
+        for gene in range(genes):
+            old, new = state[gene] * genes + gene, (1 - state[gene]) * genes + gene
+            gain = _gain(old, new, holds, pull, unmet, problem) if free[gene] else 0.0
+            if gain > best_gain:
+                best, best_gain = gene, gain
+        if best < 0:
+            break
+        _flip(
+            state[best] * genes + best,
+            (1 - state[best]) * genes + best,
+            holds,
+            pull,
+            unmet,
+            problem,
+        )
+        state[best], free[best] = 1 - state[best], False
+        for i in range(len(pairs)):
+            if pairs[i, 0] == best or pairs[i, 1] == best:
+                free[pairs[i, 0]] = free[pairs[i, 1]] = False
     return _worth(pull, holds)
 
 
@@ -152,14 +201,17 @@ def _worths(states: Values, contexts: Counts, want: Wants, weights: Floats) -> F
 
 
 @kernel
-def _strike(state: Values, contexts: Counts, want: Wants, left: Floats) -> Floats:
+def _strike(
+    state: Values, contexts: Counts, want: Wants, left: Floats, keep: Wants, step: Wants
+) -> Floats:
     holds = _literals(state)
     met = np.zeros(len(contexts), np.float64)
     for demand in range(len(contexts)):
         if left[demand] and not _unmet(contexts[demand], holds):
             met[demand], total = _worth(want[demand], holds), np.float32(0)
             for literal in range(len(holds)):
-                want[demand, literal] *= np.float32(1) - holds[literal]
+                lowered = max(want[demand, literal] * keep[demand] - step[demand], np.float32(0))
+                want[demand, literal] = lowered if holds[literal] else want[demand, literal]
                 total += want[demand, literal]
             left[demand] = total
     return met

@@ -8,9 +8,11 @@ import numpy as np
 
 from ableloop.inference.audits import swap_one_rivals
 from ableloop.inference.evidence import row_contexts
+from ableloop.protocols import repeats
 from ableloop.protocols.bench import Bench, Choice, FreeBench
 from ableloop.protocols.confirmation import trial
 from ableloop.protocols.demands import Demands, any_state
+from ableloop.protocols.limited import LimitedBench
 from ableloop.protocols.needs import Needs
 from ableloop.protocols.procedures import PROCEDURES
 from ableloop.protocols.recorded import RecordedBench
@@ -31,11 +33,35 @@ def plan(situation: Situation) -> Iterator[Planned]:
     """The next round's experiments, the most useful first. None if nothing would help."""
     design, rng = situation.design, situation.rng("round", situation.rounds)
     procedure = PROCEDURES[design.protocol]
-    bench = (FreeBench if situation.recorded is None else RecordedBench)(situation, rng)
+    bench = bench_for(situation, rng)
     if not len(situation.evidence.observations) and not situation.rounds:
         return islice(_screen(bench), design.first_round or procedure.first_round)
     queries = (_packed if procedure.packed else _one_row_each)(situation, bench, rng)
-    return islice(queries, design.round_size or procedure.round_size)
+    return islice(
+        _with_repeats(situation, bench, rng, queries), design.round_size or procedure.round_size
+    )
+
+
+def bench_for(situation: Situation, rng: np.random.Generator) -> Bench:
+    if situation.recorded is not None:
+        return RecordedBench(situation, rng)
+    return (LimitedBench if situation.design.conditions else FreeBench)(situation, rng)
+
+
+def _with_repeats(
+    situation: Situation, bench: Bench, rng: np.random.Generator, queries: Iterator[Planned]
+) -> Iterator[Planned]:
+    """Repeats come early, so that a small round has room for them, but never make a round alone."""
+    if (first := next(queries, None)) is None:
+        return
+    names = situation.design.genes
+    reasons = dict.fromkeys(repeats.for_the_estimate(situation, rng), "to measure the noise")
+    reasons |= {at: f"whose {names[gene]} is in doubt" for gene, at in repeats.in_doubt(situation)}
+    for at, reason in reasons.items():
+        if choice := bench.again(at):
+            yield Planned(choice, f"Repeats {situation.evidence.observations.ids[at]}, {reason}")
+    yield first
+    yield from queries
 
 
 def _screen(bench: Bench, why: str = "A random state, for a first look") -> Iterator[Planned]:

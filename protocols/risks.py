@@ -25,5 +25,8 @@ def practice_spots(situation: Situation, gene: int, rule: Rule) -> Blind:
 
 def _spots(situation: Situation, gene: int, rule: Rule, rng: np.random.Generator) -> Blind:
     wiring = situation.wiring
+    odds = wiring.odds(gene)
+    if belief := situation.evidence.belief(gene, rule):
+        odds = belief.weigh(odds)
     draws = max(_LEAST_DRAWS, _DRAWS // situation.genes)
-    return blind_spots(situation.evidence, gene, rule, wiring.odds(gene), wiring.widest, draws, rng)
+    return blind_spots(situation.evidence, gene, rule, odds, wiring.widest, draws, rng)

@@ -31,14 +31,16 @@ def next_round(
         again = values_of([retry.before for retry in retries], situation.genes)
         situation = replace(situation, pending=np.r_[situation.pending, again])
     requests = list(retries)
-    for (state, record), why in islice(plan(situation), (room - len(retries)) // design.replicates):
-        request = Request("", texts_of(state[None])[0], why, record=record)
+    for (state, record, condition), why in islice(
+        plan(situation), (room - len(retries)) // design.replicates
+    ):
+        request = Request("", texts_of(state[None])[0], why, record=record, condition=condition)
         requests += [request] + [replace(request, role="replicate")] * (design.replicates - 1)
     if not requests:
         return []
     earlier = (request for request in issued if request.role == "control")
     model = next((request for request in earlier if request.before not in barred), requests[0])
-    control = Request("", model.before, "Control: the same state on every plate", role="control")
+    control = replace(model, id="", why="Control: the same state on every plate", role="control")
     plates = len({request.plate for request in issued})
     numbers = count(1 + sum("-" not in request.id for request in issued))
     return [

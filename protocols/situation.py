@@ -7,8 +7,10 @@ from zlib import crc32
 
 import numpy as np
 
+from ableloop.inference.beliefs import beliefs_of
 from ableloop.inference.evidence import Evidence
 from ableloop.inference.kernels import Counts
+from ableloop.inference.noise import estimate_noise
 from ableloop.inference.proposer import Proposer
 from ableloop.inference.proposers import proposer_named
 from ableloop.inference.wiring import Wiring
@@ -19,11 +21,24 @@ from ableloop.protocols.design import Design
 PATIENCE = 32
 """After this many fruitless tries, a piece of evidence counts as beyond the oracle."""
 
+_GUESSED_NOISE = 0.03
+
+
+def evidence_of(design: Design, observations: Observations) -> tuple[Evidence, int]:
+    """The observations under the design's noise and prior, and the comparisons behind any estimate."""
+    noise, comparisons = design.noise, 0
+    if isinstance(noise, str):
+        rate, comparisons = estimate_noise(observations)
+        noise = rate if comparisons else _GUESSED_NOISE
+    return Evidence(observations, noise, beliefs_of(design.prior, design.genes)), comparisons
+
 
 @dataclass(frozen=True)
 class Situation:
     design: Design
     evidence: Evidence
+    comparisons: int
+    """If the noise is estimated, the number of repeated read-outs behind the estimate."""
     asked_in: Counts
     """The round that asked for each observation; 0 if none did."""
     findings: Sequence[Finding]
@@ -47,6 +62,15 @@ class Situation:
     @property
     def genes(self) -> int:
         return self.evidence.genes
+
+    @property
+    def noise(self) -> float | None:
+        """None while it is to be estimated and no state has been repeated."""
+        return (
+            None
+            if self.design.noise == "estimate" and not self.comparisons
+            else self.evidence.noise
+        )
 
     @cached_property
     def barred(self) -> Values:

@@ -85,10 +85,11 @@ class QueriesClosed(Record):
 
 
 class GenesAssessed(Record):
-    """The findings that changed, by gene position."""
+    """The findings that changed, by gene position, and the flip rate that they assume."""
 
     type: Literal["genes_assessed"] = "genes_assessed"
     findings: dict[int, Finding]
+    noise: float | None = 0.0
 
 
 class CertificatesIssued(Record):

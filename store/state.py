@@ -33,6 +33,7 @@ class State:
     certificates: dict[str, Certificate] = field(default_factory=dict)
     failures: list[datetime] = field(default_factory=list)
     """When the oracle failed, since it last worked."""
+    noise: float | None = 0.0
     stop_reason: str | None = None
 
     @property
@@ -51,6 +52,7 @@ class State:
             pending=len(self.pending),
             finished=self.stop_reason is not None,
             stop_reason=self.stop_reason,
+            noise=self.noise,
             genes=gene_reports(self.findings, self.genes),
         )
 
@@ -64,6 +66,7 @@ class State:
                 self.tag, self.settings = event.tag, event.settings
                 self.genes = tuple(event.settings["genes"])
                 self.findings = [Finding()] * len(self.genes)
+                self.noise = None if (noise := event.settings["noise"]) == "estimate" else noise
             case events.SettingsChanged():
                 self.settings, self.stop_reason = event.settings, None
             case events.RoundPlanned():
@@ -86,6 +89,7 @@ class State:
                 self._withdraw(event.ids)
                 self.closed.update(dict.fromkeys(event.ids, event.closure))
             case events.GenesAssessed():
+                self.noise = event.noise
                 for gene, finding in event.findings.items():
                     self.findings[gene] = finding
             case events.CertificatesIssued():

@@ -27,7 +27,7 @@ def test_the_mammalian_table_certifies_from_a_quarter_of_its_rows(shared, tmp_pa
     )
     assert (report.stop_reason, len(rows)) == ("all certified", 1024)
     assert report.observations <= 250
-    assert (np.array([outputs_of(rule, before) for rule in report.rules()]).T == after).all()
+    assert (after == np.array([outputs_of(rule, before) for rule in report.rules()]).T).all()
 
 
 def test_asynchronous_data_is_conflicting(shared, tmp_path):

@@ -1,0 +1,60 @@
+"""Choosing states that a limited lab can set up."""
+
+import numpy as np
+
+from ableloop.inference.kernels import Counts, Floats
+from ableloop.logic.observations import Values
+from ableloop.protocols.bench import Choice, FreeBench
+from ableloop.protocols.demands import Demands
+from ableloop.protocols.limits import Flags, Limits
+from ableloop.protocols.packing import Ledger, best_flips
+from ableloop.protocols.situation import Situation
+
+_STARTS = 8
+
+
+class LimitedBench(FreeBench):
+    def __init__(self, situation: Situation, rng: np.random.Generator) -> None:
+        super().__init__(situation, rng)
+        self._limits = Limits.of(situation.design)
+        self._names = list(situation.design.conditions)
+
+    def attainable(self, demands: Demands) -> Demands:
+        demands = super().attainable(demands)
+        return demands._replace(want=demands.want * self._limits.reachable(demands.contexts))
+
+    def _packed(self, ledger: Ledger, weights: Floats) -> Choice | None:
+        """From several conditions, set up a weighty demand and spend the spare flips greedily."""
+        best, best_value, problem = None, 0.0, ledger.problem(weights)
+        for _ in range(_STARTS if problem[2].any() else 0):
+            if setting := self._set_up(ledger.weighty_context(weights, self.rng)):
+                condition, state, free, spare = setting
+                if (
+                    value := best_flips(state, free, self._limits.pairs, spare, problem)
+                ) > best_value:
+                    best, best_value = Choice(state, condition=self._names[condition]), value
+        return best
+
+    def _random(self, context: Counts, attempt: int) -> Choice | None:
+        """As many forced genes as allowed; fewer only if those states have run out."""
+        if (setting := self._set_up(context)) is None:
+            return None
+        condition, state, free, spare = setting
+        spare = (
+            min(spare, (int(free.sum()) + 1) // 2) if attempt < 8 else self.rng.integers(spare + 1)
+        )
+        for gene in self.rng.permutation(np.flatnonzero(free)).tolist():
+            if spare and free[gene]:
+                state[gene], spare = 1 - state[gene], spare - 1
+                free[self._limits.pairs[(self._limits.pairs == gene).any(axis=1)]] = False
+        return Choice(state, condition=self._names[condition])
+
+    def _set_up(self, context: Counts) -> tuple[int, Values, Flags, int] | None:
+        """A random condition that allows the context, the state, and what else may be forced."""
+        for condition in self.rng.permutation(len(self._names)).tolist():
+            possible, free, spare = self._limits.within_reach(context[None], condition)
+            if possible[0]:
+                state = self._limits.starts[condition].copy()
+                state[context % len(state)] = context // len(state)
+                return condition, state, free[0], int(spare[0])
+        return None
