@@ -169,7 +169,7 @@ class Campaign:
         terms = Terms(by or _user(), correct.strip(), imports)
 
         def decide(draft: Draft) -> Receipt:
-            intake = Intake(draft.state, batch, terms)
+            earlier, intake = draft.state, Intake(draft.state, batch, terms)
             if intake.receipt.problems:
                 if dry_run:
                     return intake.receipt
@@ -177,7 +177,7 @@ class Campaign:
             for event in intake.events():
                 draft.add(event)
             if draft.events:
-                self._decisions(draft).reassess(intake.corrected)
+                self._decisions(draft).reassess(earlier, batch.thresholds)
             return intake.receipt.with_effects(draft.events)
 
         if dry_run:
@@ -191,9 +191,10 @@ class Campaign:
         names = [ids] if isinstance(ids, str) else list(ids)
 
         def decide(draft: Draft) -> Receipt:
-            if withdrawn := tuple(retractable(draft.state, names)):
+            earlier = draft.state
+            if withdrawn := tuple(retractable(earlier, names)):
                 draft.add(events.ResultsRetracted(ids=withdrawn, by=by or _user(), reason=reason))
-                self._decisions(draft).reassess(withdrawn)
+                self._decisions(draft).reassess(earlier)
             rows = [RowAccount(place="", id=name, action="retracted") for name in withdrawn]
             return Receipt(rows=rows, problems=[]).with_effects(draft.events)
 
@@ -234,25 +235,27 @@ class Campaign:
         write_document(Path(path), LogDocument.of(self.journal.log.read()))
 
     def export_certificate(self, gene: str, path: PathName) -> None:
-        state = self.journal.current()
-        write_document(Path(path), CertificateDocument.of(state, self.journal.head, gene))
+        write_document(Path(path), CertificateDocument.of(self.journal.log.read(), gene))
+
+    def configure(self, **changes: Any) -> None:
+        """Change settings, such as `budget` or `thresholds`, in `campaign.toml` and in the log."""
+        stored = folder.stored_settings(self.path) or self.settings
+        changed = Settings.of(stored.model_dump() | changes)
+        changed.check_follows(self.settings, "settings")
+        folder.store_settings(self.path, changed)
+        self.adopt_settings()
 
     def adopt_settings(self) -> None:
         """Record any edits to `campaign.toml`. `ask` does this first."""
         stored = folder.stored_settings(self.path)
 
         def decide(draft: Draft) -> None:
-            old = self.settings
+            old, earlier = self.settings, draft.state
             if stored is None or stored.logged() == old.logged():
                 return
-            for fixed in ("genes", "seed"):
-                if getattr(stored, fixed) != getattr(old, fixed):
-                    raise InputError(
-                        f"{self.path / folder.SETTINGS_FILE}: `{fixed}` cannot change. "
-                        "Put it back, or start a new campaign."
-                    )
+            stored.check_follows(old, str(self.path / folder.SETTINGS_FILE))
             draft.add(events.SettingsChanged(settings=stored.logged()))
-            self._decisions(draft).reassess(recheck=True)
+            self._decisions(draft).reassess(earlier)
 
         self.journal.commit(decide)
 

@@ -17,6 +17,12 @@ def stored_settings(folder: Path) -> Settings | None:
     return Settings.of(read_toml(path), str(path)) if path.exists() else None
 
 
+def store_settings(folder: Path, settings: Settings) -> None:
+    """Only its owner may read a file that may hold a password."""
+    private = settings.database or settings.oracle not in ("lab", "simulator", "replay")
+    write_atomically(folder / SETTINGS_FILE, settings.toml().encode(), 0o600 if private else 0o666)
+
+
 def existing_log(folder: Path) -> Log | None:
     """The folder's log, if it has one with any events. Never makes a new database."""
     path = folder / SETTINGS_FILE
@@ -39,24 +45,30 @@ def new_log(folder: Path, settings: Settings, files: Mapping[str, bytes]) -> Log
     if log := existing_log(folder):
         log.close()
         raise InputError(f"{folder} already holds a campaign. Open it, or choose another folder.")
-    if settings.database:
+    log = None
+    if url := settings.database:
         settings = settings.model_copy(update={"log_name": settings.log_name or uuid4().hex})
-        log = Log.on_server(settings.database, str(settings.log_name), create=True)
+        log = Log.on_server(url, str(settings.log_name), create=True)
         if not log.is_empty():
             log.close()
             raise InputError(
                 f"The database already has a log named {settings.log_name}. Rename it."
             )
     for name, content in {**files, SETTINGS_FILE: settings.toml().encode()}.items():
-        path = folder / name
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(
-                f"{folder} cannot be made: {error.strerror}. Check the path."
-            ) from None
-        if path.exists() and read_bytes(path) != content:
-            path.replace(path.with_name(f"{path.name}.{uuid4().hex[:6]}.bak"))
-        secret = name == SETTINGS_FILE and bool(settings.database)
-        write_atomically(path, content, 0o600 if secret else 0o666)
-    return log if settings.database and log else Log.in_file(folder / LOG_FILE, create=True)
+        _make_room(folder / name, content)
+    for name, content in files.items():
+        write_atomically(folder / name, content)
+    store_settings(folder, settings)
+    return log or Log.in_file(folder / LOG_FILE, create=True)
+
+
+def _make_room(path: Path, content: bytes) -> None:
+    """A different file of the same name is the user's, and is kept under another."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"{path.parent} cannot be made: {error.strerror}. Check the path."
+        ) from None
+    if path.exists() and read_bytes(path) != content:
+        path.replace(path.with_name(f"{path.name}.{uuid4().hex[:6]}.bak"))

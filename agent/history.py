@@ -151,6 +151,10 @@ def _proceedings(event: Event, state: State) -> _Told:
             yield "retracted", None, f"by {event.by}: {event.reason}", event.ids
         case events.QueriesClosed():
             yield event.closure, None, f"{len(event.ids)} wells", event.ids
+        case events.ThresholdsSet():
+            for gene, new in event.thresholds.items():
+                band = "off below {:.4g}, on above {:.4g}".format(*new.band) if new.band else "none"
+                yield "threshold", state.genes[gene], f"{band} ({new.origin})", ()
         case events.OracleFailed():
             yield "oracle failed", None, event.message, ()
         case events.CampaignStopped():

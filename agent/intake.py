@@ -2,18 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import astuple, replace
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
+from ableloop.agent.merging import merged
 from ableloop.agent.receipts import Action, Receipt, RowAccount
 from ableloop.logic.errors import InputError
 from ableloop.logic.grids import check_grid_path
+from ableloop.logic.instructions import state_of
+from ableloop.logic.levels import settled
 from ableloop.logic.observations import Observation
-from ableloop.logic.queries import QUERY_ID
+from ableloop.logic.queries import CAMPAIGN_TAG, QUERY_ID, Query, Request
 from ableloop.logic.results import Closure, Result, Results
 from ableloop.logic.tables import read_table
+from ableloop.logic.thresholds import choices_by_gene
 from ableloop.oracles.sheets import LAYOUT_COLUMNS
 from ableloop.store import events
 from ableloop.store.state import State
@@ -29,6 +33,10 @@ class Terms(NamedTuple):
 
 class Intake:
     def __init__(self, state: State, results: Results, terms: Terms) -> None:
+        if tuple(results.genes) != state.genes:
+            raise InputError("The results must list the campaign's genes, in the same order.")
+        declared = choices_by_gene(state.settings["thresholds"], state.genes)
+        results = settled(results, {*declared, *state.thresholds})
         self._state, self._results, self._terms = state, results, terms
         self._recorded: dict[str, Observation] = {}
         self._corrected: dict[str, dict[str, Observation]] = {}
@@ -36,13 +44,16 @@ class Intake:
         self._notes: dict[str, dict[str, str]] = {}
         self._seen: dict[str, Result] = {}
         self._copies: Counter[str] = Counter()
-        self._answers = bool(results.campaign_tags) or any(
-            row.id.upper() in state.requests for row in results.rows
-        )
+        notes = {
+            text
+            for row in results.rows
+            for key, text in row.notes.items()
+            if key.lower() == "campaign"
+        }
+        tags = {text.upper() for text in notes if CAMPAIGN_TAG.fullmatch(text)}
+        self._answers = bool(tags) or any(row.id.upper() in state.requests for row in results.rows)
         rows, problems = [], list(results.problems)
-        if tuple(results.genes) != state.genes:
-            raise InputError("The results must list the campaign's genes, in the same order.")
-        for tag in sorted(results.campaign_tags - {state.tag}):
+        for tag in sorted(tags - {state.tag}):
             problems.append(
                 f"the sheet is for campaign {tag}, but this is {state.tag}. Check both."
             )
@@ -58,10 +69,6 @@ class Intake:
             for place, reason in results.skipped
         ]
         self.receipt = Receipt(rows=rows, problems=problems)
-
-    @property
-    def corrected(self) -> list[str]:
-        return [name for group in self._corrected.values() for name in group]
 
     def events(self) -> list[events.Event]:
         source, found = Path(self._results.source).name, list[events.Event]()
@@ -100,7 +107,7 @@ class Intake:
             return row.id.upper()
         if row.id in self._state.unrequested:
             return row.id
-        if not row.before.strip("=") or row.closure:
+        if row.closure or not (row.before.strip("=") or row.held or self._instructed(row, None)):
             raise InputError(f"{row.id or 'a blank'} is not an id that was asked for. Check it.")
         name = row.id or self._content_id(row)
         if self._answers and not self._terms.imports and name not in self._state.unrequested:
@@ -112,24 +119,27 @@ class Intake:
 
     def _content_id(self, row: Result) -> str:
         """A row with no id is known by its content, so that telling it again changes nothing."""
-        content = repr((row.before, row.after, row.held, row.kind, sorted(row.notes.values())))
+        content = repr((*astuple(row.observation("", row.before)), sorted(row.notes.values())))
         self._copies[content] += 1
         return "X" + sha256(f"{content}{self._copies[content]}".encode()).hexdigest()[:12]
 
     def _take(self, name: str, row: Result) -> tuple[Action, str]:
         state, request = self._state, self._state.requests.get(name)
         # A template's untouched row is not a result. From Python, an all-unknown reading is one.
-        if row.place and not row.after.strip("?") and not row.closure:
+        if row.place and not row.is_read and not row.closure:
             return "skipped", "no read-out yet"
         first = self._seen.setdefault(name, row)
         if first is not row:
             if replace(row, place=first.place, notes=first.notes) == first:
                 return "skipped", f"the same as {first.place}"
             raise InputError(f"{name} is also on {first.place}, with other values. Keep one.")
+        asked = (
+            Query.of(request, state.genes, campaign=state.tag) if request and row.notes else None
+        )
         self._notes[name] = {
             key: text
             for key, text in row.notes.items()
-            if key.lower() not in LAYOUT_COLUMNS or text != getattr(request, key.lower(), None)
+            if key.lower() not in LAYOUT_COLUMNS or text != getattr(asked, key.lower(), None)
         }
         reason = row.correction or self._terms.correct
         if name in state.retracted and (row.closure or not reason):
@@ -138,15 +148,18 @@ class Intake:
             return self._close(name, row.closure)
         old = state.observations.get(name)
         base = old.before if old else request.before if request else "?" * len(state.genes)
-        new = Observation(name, _over(base, row.before, "="), row.after, row.held, row.kind)
+        before = self._instructed(row, request) or row.before
+        new = row.observation(
+            name,
+            "".join(b if s == "=" else s for b, s in zip(base, before, strict=True))
+            if before.strip("=")
+            else base,
+        )
+        change = ""
         if old:
-            new = replace(
-                new, before=_over(old.before, new.before), after=_over(old.after, new.after)
-            )
-            new = replace(new, held=new.held or old.held)
-            if new == old:
+            new, change = merged(old, new, state.genes)
+            if new is old:
                 return "skipped", "already recorded"
-        change = _change(old, new, state.genes) if old else ""
         if name in state.closed or name in state.retracted:
             change = f"it was reported {state.closed.get(name, 'retracted')}"
         if change and not reason:
@@ -161,6 +174,21 @@ class Intake:
         if old or not request:
             return "completed" if old else "imported", ""
         return "recorded", "" if new.before == request.before else "set differently than asked"
+
+    def _instructed(self, row: Result, request: Request | None) -> str | None:
+        """The state that the row's `do` describes, if that is not simply what was asked."""
+        text = next((text for key, text in row.notes.items() if key.lower() == "do"), None)
+        genes, conditions = self._state.genes, self._state.settings["conditions"]
+        if not (text and conditions) or (request and text == Query.of(request, genes).do):
+            return None
+        state = state_of(text, conditions, genes)
+        if request and state == request.before:
+            return None
+        if row.before.strip("=") and row.before not in (state, request and request.before):
+            raise InputError(
+                "`do` and the before: columns tell different stories. Make them agree."
+            )
+        return state
 
     def _close(self, name: str, closure: Closure) -> tuple[Action, str]:
         if name in self._state.observations:
@@ -186,19 +214,3 @@ def check_replaceable(path: Path, state: State) -> None:
             f"{path} holds something that this campaign has not recorded. "
             "`tell` it first, or choose another name."
         )
-
-
-def _over(base: str, top: str, clear: str = "?") -> str:
-    """`top`, with `base` showing through where it is `clear`."""
-    if clear not in top or not top.strip(clear):
-        return top if clear not in top else base
-    return "".join(b if t == clear else t for b, t in zip(base, top, strict=True))
-
-
-def _change(old: Observation, new: Observation, genes: tuple[str, ...]) -> str:
-    """The first known value that differs. Filling in a blank is no change."""
-    for part in ("after", "before"):
-        for gene, was, now in zip(genes, getattr(old, part), getattr(new, part), strict=True):
-            if was not in ("?", now):
-                return f"{part}:{gene} was {was} but is now {now}"
-    return "" if (old.held, old.kind) == (new.held, new.kind) else "its holds or kind differ"

@@ -14,9 +14,10 @@ from ableloop.agent.pacing import Pacing
 from ableloop.logic.errors import InputError
 from ableloop.logic.files import read_text
 from ableloop.logic.secrets import redacted
+from ableloop.logic.thresholds import Choice, Choices, choices_by_gene
 from ableloop.protocols.design import Design
 
-LAB_DEFAULTS = {"share_back": 0.9}
+LAB_DEFAULTS: dict[str, Any] = {"share_back": 0.9, "noise": "estimate"}
 """Where `ableloop init` differs from `Campaign.create`."""
 
 _PRIVATE = {"database", "log_name", "oracle_options"}
@@ -24,6 +25,7 @@ _PRIVATE = {"database", "log_name", "oracle_options"}
 
 
 class Settings(Pacing, Design):
+    thresholds: Choices = None
     oracle: str = "lab"
     database: str | None = Field(None, repr=False)
     log_name: str | None = None
@@ -35,12 +37,27 @@ class Settings(Pacing, Design):
             raise ValueError("a recorded table cannot supply controls or replicates")
         return self
 
+    @model_validator(mode="after")
+    def _thresholds_make_sense(self) -> Self:
+        self.threshold_choices()
+        return self
+
+    def threshold_choices(self) -> dict[int, Choice]:
+        return choices_by_gene(self.thresholds, self.genes)
+
     @classmethod
     def of(cls, values: Mapping[str, Any], source: str = "settings") -> "Settings":
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            raise InputError(f"{source}: {'; '.join(map(_problem, error.errors()))}") from None
+            raise InputError(
+                f"{source}: {'; '.join(dict.fromkeys(map(_problem, error.errors())))}"
+            ) from None
+
+    def check_follows(self, old: "Settings", source: str) -> None:
+        for fixed in ("genes", "seed"):
+            if getattr(self, fixed) != getattr(old, fixed):
+                raise InputError(f"{source}: `{fixed}` cannot change. Put it back, or start anew.")
 
     def logged(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude=_PRIVATE)
@@ -56,17 +73,22 @@ class Settings(Pacing, Design):
 
 def read_toml(path: str | PathLike[str]) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_text(Path(path)))
+        values = tomllib.loads(read_text(Path(path)))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
+    if isinstance(values.get("prior"), str):  # a file, named from where this one is
+        values["prior"] = Path(path).parent / values["prior"]
+    return values
 
 
 def _problem(error: Mapping[str, Any]) -> str:
     name = ".".join(map(str, error["loc"]))
+    if name.startswith("thresholds"):
+        return 'thresholds: give a number, [low, high] or "fit", for all genes or for each by name'
     if error["type"] == "extra_forbidden":
         guess = get_close_matches(name, Settings.model_fields, 1)
         return f"{name} is not a setting" + (f". Did you mean {guess[0]}?" if guess else "")
     message = error["msg"].removeprefix("Value error, ")
-    if error["type"] == "missing" or name in ("", "genes", *_PRIVATE):
+    if error["type"] == "missing" or name in ("", "genes", "prior", *_PRIVATE):
         return f"{name}: {message}" if name else message
     return f"{name} is {redacted(repr(error['input']))[:60]}: {message}"

@@ -12,34 +12,54 @@ from ableloop.logic.files import read_bytes
 from ableloop.logic.network import Network
 from ableloop.logic.tables import read_table
 from ableloop.oracles.replay import Replay
-from ableloop.oracles.simulator import MODEL_FILE
+from ableloop.oracles.simulator import MODEL_FILE, Simulator
 
 
 def simulated(path: PathName, model: Network | PathName, **settings: Any) -> Campaign:
-    """Create, or resume, a campaign that a model answers. The folder keeps a copy of the model."""
+    """Create, or resume, a campaign that a model answers. The folder keeps a copy of the model.
+
+    `oracle_options` are the simulator's flaws. By default it is exactly as noisy as `noise` states.
+    """
     if isinstance(model, Network):
         network, content = model, format_bnet(model.genes, model.expressions).encode()
     else:
         network, content = read_bnet(model), read_bytes(Path(model))
-    return _started(
-        Path(path), network.genes, MODEL_FILE, content, {**settings, "oracle": "simulator"}
-    )
+    flaws = dict(settings.pop("oracle_options", {}))
+    genes = Simulator(network, **flaws).genes
+    if (log := existing_log(Path(path))) is not None:
+        log.close()
+        stored = stored_settings(Path(path))
+        flaws = (stored.oracle_options if stored else {}) | flaws
+    else:
+        chosen = Settings.of({**settings, "genes": genes})
+        flaws = {
+            "noise": 0.0 if chosen.noise == "estimate" else chosen.noise,
+            "seed": chosen.seed,
+        } | flaws
+        if flaws.get("spread") and chosen.thresholds is None:
+            settings["thresholds"] = "fit"
+    settings |= {"oracle": "simulator", "oracle_options": flaws}
+    return _started(Path(path), Simulator(network, **flaws).genes, MODEL_FILE, content, settings)
 
 
 def replayed(
     path: PathName, table: PathName, *, time_series: bool = False, **settings: Any
 ) -> Campaign:
     """Create, or resume, a campaign that a recorded table answers. The folder keeps a copy of it."""
-    genes = Replay(read_table(table, time_series=time_series)).table.genes
+    results = read_table(table, time_series=time_series)
+    chosen = Settings.of({**settings, "genes": results.genes})
+    Replay(results, chosen.thresholds)  # refuse a bad table before anything is created
     name = f"oracle/table{Path(table).suffix.lower()}"
-    settings |= {"oracle": "replay", "oracle_options": {"table": name, "time_series": time_series}}
-    return _started(Path(path), tuple(genes), name, read_bytes(Path(table)), settings)
+    options = {"table": name, "time_series": time_series}
+    options |= chosen.model_dump(mode="json", include={"thresholds"}, exclude_none=True)
+    settings |= {"oracle": "replay", "oracle_options": options}
+    return _started(Path(path), chosen.genes, name, read_bytes(Path(table)), settings)
 
 
 def _started(
     path: Path, genes: tuple[str, ...], name: str, content: bytes, settings: dict[str, Any]
 ) -> Campaign:
-    if tuple(settings.pop("genes", genes)) != genes:
+    if sorted(settings.pop("genes", genes)) != sorted(genes):
         raise InputError("The settings list other genes than the model or table. Leave them out.")
     if (log := existing_log(path)) is None:
         return Campaign.create(path, genes, files={name: content}, **settings)

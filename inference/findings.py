@@ -49,7 +49,8 @@ def best_rules(
 
     first = not any(earlier)
     rules = [best(gene, None) for gene in range(evidence.genes)] if first else list(earlier)
-    if again := list(filter(doubtful, range(evidence.genes))):
+    again = list(filter(doubtful, range(evidence.genes)))
+    for _ in range(1 + first if again else 0):
         wiring = Wiring(tuple(rules))
         for gene in again:
             rules[gene] = best(gene, wiring)

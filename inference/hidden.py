@@ -19,7 +19,8 @@ from ableloop.inference.prior import NEW_LAYER, activator_chance, width_odds
 from ableloop.logic.rule import Rule, all_rows, cofactors, input_columns
 
 MAX_HIDDEN = 7
-_TEMPER = 1.0
+_TEMPER = 0.6
+"""Plain likelihood ratios have mean 1, so stray flips would keep a sum of them from falling."""
 _LONGEST_DEFICIT = 2
 _NEGLIGIBLE = 1e-5
 _USUAL_WIDEST = 5
@@ -66,7 +67,7 @@ def blind_spots(
         _likelihoods(evidence.noise),
         np.array(rule.regulators, np.int64),
         np.searchsorted(cumulative, uniform[:, -1], side="right"),
-        outputs,
+        outputs.astype(np.int64),
         odds,
         odds.cumsum(axis=2),
         (np.arange(len(sizes)) % _SCEPTIC == _SCEPTIC - 1).astype(np.int64),
@@ -143,7 +144,7 @@ def _survivors(
     likelihoods: Floats,
     regulators: Counts,
     rows: Counts,
-    outputs: NDArray[np.uint8],
+    outputs: Counts,
     odds: Floats,
     cumulative: Floats,
     sceptics: Counts,
@@ -159,7 +160,7 @@ def _survivors(
     inside = np.empty((2, len(literals)), np.uint64)
     kept = 0
     for i in range(len(sizes)):
-        context, output, activators = contexts[kept], np.int64(outputs[rows[i]]), 0
+        context, output, activators = contexts[kept], outputs[rows[i]], 0
         length, sceptic = width + sizes[i] - 1, sceptics[i]
         for j in range(width):
             context[j] = (rows[i] >> j & 1) * genes + regulators[j]

@@ -34,13 +34,13 @@ def helper(function: _Function) -> _Function:
 
 
 @helper
-def popcount(word: np.uint64) -> np.int64:
+def popcount(word: np.uint64) -> int:
     """The number of ones. LLVM turns this idiom into the hardware instruction."""
     word = word - ((word >> np.uint64(1)) & np.uint64(0x5555555555555555))
     pairs = np.uint64(0x3333333333333333)
     word = (word & pairs) + ((word >> np.uint64(2)) & pairs)
     word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return np.int64((word * np.uint64(0x0101010101010101)) >> np.uint64(56))
+    return np.int64((word * np.uint64(0x0101010101010101)) >> np.uint64(56))  # type: ignore[return-value]
 
 
 @helper

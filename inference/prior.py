@@ -12,7 +12,7 @@ import numpy as np
 from ableloop.inference.kernels import Floats, helper
 from ableloop.logic.rule import MAX_REGULATORS
 
-CONSTANT = 0.002
+CONSTANT = 0.0006
 """How common constant rules are, against rules with one regulator."""
 
 NEW_LAYER = 0.33

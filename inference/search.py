@@ -18,7 +18,8 @@ from ableloop.logic.rule import DEFAULT_MAX_REGULATORS, Rule
 _LIST_BEAM = 32
 _SUPPORT_BEAM = 12
 _WIDE_BEAM = 128
-_NOISY_TRIES = 2
+_NOISY_TRIES = 3
+_NOISY_REACH = 4
 _RIVAL_MARGIN = 12.0
 _KNOWN_RULE = -6.0
 
@@ -65,9 +66,8 @@ class _Search:
         self.refunds = np.zeros((2, evidence.genes))
         if self.wiring or gene in evidence.beliefs:
             self.refunds = np.log2(regulator_odds(evidence, gene, self.wiring))
-        found += find_lists(
-            evidence, gene, self.refunds, self.limit, _LIST_BEAM, self.count, self.margin
-        )
+        beam = _WIDE_BEAM if evidence.noise else _LIST_BEAM
+        found += find_lists(evidence, gene, self.refunds, self.limit, beam, self.count, self.margin)
         if not found and evidence.contradiction(gene):
             return
         if self.wiring and (hint := self.wiring.rules[gene]) and hint.regulators:
@@ -79,31 +79,44 @@ class _Search:
     def _general(self, start: Sequence[int], beam: int) -> None:
         """Rules of any kind that extend `start`, no wider than could still rival those found."""
         evidence, limit = self.evidence, min(self.limit, self._widest_rival() + bool(start))
-        if limit < max(2, len(start)) or (start and self._complete(start) and not evidence.noise):
+        if limit < max(2, len(start)):
             return
-        for level in find_supports(evidence, self.gene, self.refunds, start, limit, beam):
-            for rank, (support, fits) in enumerate(level):
-                if fits or (evidence.noise and rank < _NOISY_TRIES):
-                    self._complete(support)
+        if not evidence.noise and start and self._complete(start, 1):
+            return
+        levels = find_supports(evidence, self.gene, self.refunds, start, limit, beam)
+        if not evidence.noise:
+            for support in (support for level in levels for support, fits in level if fits):
+                self._complete(support, 1)
+            return
+        for support in [list(start)] * bool(start) + [
+            s for level in levels for s, _ in level[:_NOISY_TRIES]
+        ]:
+            if self._promise(support) < min(self.found).cost + self.margin:
+                for lead in 1, 2, 3:
+                    self._complete(support, lead)
 
-    def _complete(self, support: Sequence[int]) -> bool:
-        evidence, leads = self.evidence, [1]
-        if evidence.noise:
-            errors = evidence.tally(self.gene, support).min(axis=0).sum()
-            least = least_cost(evidence.genes, len(support)) + errors * error_cost(evidence.noise)
-            leads = [1, 2, 3] if least < min(self.found).cost + self.margin + len(support) else []
-        rules = (complete_rule(evidence, self.gene, self.refunds, support, lead) for lead in leads)
-        self.found += (completed := [candidate for candidate in rules if candidate])
-        return bool(completed)
+    def _complete(self, support: Sequence[int], lead: int) -> bool:
+        if candidate := complete_rule(self.evidence, self.gene, self.refunds, support, lead):
+            self.found.append(candidate)
+        return bool(candidate)
+
+    def _promise(self, support: Sequence[int]) -> float:
+        """A hopeful cost for a noisy rule on these regulators. Small cells flatter a wide one."""
+        evidence, counts = self.evidence, self.evidence.tally(self.gene, support)
+        errors = counts.min(axis=0).sum() * error_cost(evidence.noise)
+        refund = self.refunds[:, support].max(axis=0).sum()
+        cells = np.count_nonzero(counts.sum(axis=0)) / 5
+        return float(least_cost(evidence.genes, len(support)) + errors + cells - refund)
 
     def _widest_rival(self) -> int:
         if not self.found:
             return self.limit
-        evidence, width = self.evidence, 1
-        bound = min(self.found).cost + self.margin
+        evidence, width, limit, best = self.evidence, 1, self.limit, min(self.found)
+        bound = best.cost + self.margin
         if evidence.noise:  # even the true rule pays for most of the expected flips
             flips = evidence.noise * sum(evidence.read_outs(self.gene))
             bound -= max(0.0, 0.8 * flips - flips**0.5) * error_cost(evidence.noise)
-        while width < self.limit and least_cost(evidence.genes, width + 1) + 3 < bound:
+            limit = min(limit, best.rule.width + _NOISY_REACH)
+        while width < limit and least_cost(evidence.genes, width + 1) + 3 < bound:
             width += 1
         return width

@@ -11,7 +11,7 @@ from ableloop.inference.noise import surprise
 from ableloop.logic.rule import Rule
 
 _WHOLE, _ROW, _CELL = 6.0, 6.0, 9.0  # more tests, so a higher bar
-_BEYOND_DOUBT = 9.0
+_BEYOND_DOUBT = 16.0
 
 
 class Variation(NamedTuple):

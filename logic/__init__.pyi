@@ -15,4 +15,5 @@ from .report import GeneReport as GeneReport
 from .report import Report as Report
 from .results import Results as Results
 from .rule import Rule as Rule
+from .screens import read_screen as read_screen
 from .tables import read_table as read_table

@@ -1,7 +1,7 @@
 """What the text of a cell means."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from difflib import get_close_matches
 
 from ableloop.logic.errors import InputError
@@ -9,8 +9,8 @@ from ableloop.logic.errors import InputError
 NUMBER, UNREADABLE = "~", "!"
 
 _WORDS = {
-    **dict.fromkeys(("on", "true", "yes"), "1"),
-    **dict.fromkeys(("off", "false", "no"), "0"),
+    **dict.fromkeys(("on", "true", "yes"), "T"),
+    **dict.fromkeys(("off", "false", "no"), "F"),
     **dict.fromkeys(("", "?", "na", "n/a", "#n/a", "nan", "null", "none"), "?"),
 }
 _DECIMAL = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,2})?", re.I)
@@ -23,7 +23,7 @@ def number_of(cell: str) -> float | None:
 
 
 class Symbols(dict[str, str]):
-    """Maps a cell to `0`, `1`, `?`, NUMBER or UNREADABLE, working each spelling out once."""
+    """Maps a cell to `0`, `1`, `T`, `F` (a word), `?`, NUMBER or UNREADABLE."""
 
     def __missing__(self, cell: str) -> str:
         symbol = _WORDS.get(cell.strip().lower())
@@ -35,8 +35,12 @@ class Symbols(dict[str, str]):
         self[cell] = symbol
         return symbol
 
-    def state(self, cells: Iterable[str]) -> str:
-        return "".join(map(self.__getitem__, cells))
+    def state(self, cells: Sequence[str]) -> tuple[str, dict[int, float] | None]:
+        """The cells' symbols, and the value of each NUMBER."""
+        state = "".join(map(self.__getitem__, cells))
+        if NUMBER not in state:
+            return state, None
+        return state, {at: number_of(cells[at]) or 0 for at, s in enumerate(state) if s == NUMBER}
 
 
 class GeneFinder:

@@ -17,16 +17,19 @@ class Comparison(Record):
 
 def compare(report: Report, truth: Network) -> Comparison:
     """Which rules equal the true ones on every state."""
-    if tuple(report.genes) != truth.genes:
-        raise InputError("The report and the model must have the same genes, in the same order.")
-    inexact = [
-        gene
-        for gene, rule, true in zip(truth.genes, report.rules(), truth.expressions, strict=True)
-        if rule is None or not equivalent(expression_of(rule), true)
-    ]
+    position = {gene: at for at, gene in enumerate(truth.genes)}
+    for stranger in report.genes.keys() - position.keys():
+        raise InputError(f"The model has no gene {stranger!r}.")
+    names, inexact = list(report.genes), []
+    for gene, rule in zip(names, report.rules(), strict=True):
+        found = rule and rule._replace(
+            regulators=tuple(position[names[r]] for r in rule.regulators)
+        )
+        if not found or not equivalent(expression_of(found), truth.expressions[position[gene]]):
+            inexact.append(gene)
     return Comparison(
-        genes=len(truth.genes),
-        exact=len(truth.genes) - len(inexact),
+        genes=len(names),
+        exact=len(names) - len(inexact),
         inexact=inexact,
         wrong_certificates=[gene for gene in inexact if report.genes[gene].status == "certified"],
     )

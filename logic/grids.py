@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 from ableloop.logic.errors import InputError
 from ableloop.logic.files import MAX_FILE_BYTES, read_bytes, read_text, write_atomically
@@ -94,8 +95,8 @@ def _worksheets(path: Path) -> Iterator[tuple[str, Iterator[Row]]]:
 
     content = io.BytesIO(read_bytes(path))
 
-    def rows(sheet: "openpyxl.worksheet.worksheet.Worksheet") -> Iterator[Row]:
-        sheet.reset_dimensions()  # type: ignore[attr-defined]  # some programs state them wrongly
+    def rows(sheet: Any) -> Iterator[Row]:
+        sheet.reset_dimensions()  # some programs state them wrongly
         width = 0
         try:
             for line, values in enumerate(sheet.iter_rows(values_only=True), 1):

@@ -9,7 +9,7 @@ from ableloop.logic.errors import InputError
 from ableloop.logic.genes import checked_genes
 
 EXPECTED = "the columns before:GENE and after:GENE"
-FIELDS = ("id", "kind", "outcome", "correction", "campaign")
+FIELDS = ("id", "kind", "outcome", "correction", "reference")
 _PREFIXED = re.compile(r"(before|after|hold)\s*:\s*(.*)", re.I | re.S)
 _PYLFIT = re.compile(r"(.+)_t(_1)?", re.I)
 _NUMBERED = re.compile(r"([xy])(\d+)", re.I)

@@ -31,6 +31,9 @@ class Observation:
     after: str
     held: str = ""
     kind: Kind = "step"
+    raw_before: dict[int, float] | None = None
+    raw_after: dict[int, float] | None = None
+    """Continuous values by gene position. Thresholds decide those genes' characters."""
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
+
+from ableloop.logic.instructions import instruction
 
 Role = Literal["experiment", "replicate", "control"]
 
+CAMPAIGN_TAG = re.compile(r"C-[0-9A-F]{6}", re.I)
 QUERY_ID = re.compile(r"Q\d+(-\d+)?", re.I)
 """The form of the ids that a campaign issues. Spreadsheets take them for neither numbers nor dates."""
 
@@ -23,6 +26,7 @@ class Request:
     well: str = ""
     record: str | None = None
     condition: str | None = None
+    forced: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -38,9 +42,14 @@ class Query:
     well: str = ""
     record: str | None = None
     campaign: str = ""
+    condition: str | None = None
+    forced: dict[str, bool] = field(default_factory=dict)
+    """In a lab with named conditions, the genes in which `before` differs from `condition`."""
 
     @classmethod
-    def of(cls, request: Request, genes: Sequence[str], asked_in: int, campaign: str) -> "Query":
+    def of(
+        cls, request: Request, genes: Sequence[str], asked_in: int = 0, campaign: str = ""
+    ) -> "Query":
         values = zip(genes, request.before, strict=True)
         return cls(
             request.id,
@@ -52,4 +61,11 @@ class Query:
             request.well,
             request.record,
             campaign,
+            request.condition,
+            {genes[gene]: request.before[gene] == "1" for gene in request.forced},
         )
+
+    @property
+    def do(self) -> str:
+        """Only what must be done, in words. Empty where every gene is set."""
+        return "" if self.condition is None else instruction(self.condition, self.forced)

@@ -1,13 +1,14 @@
 """The recoverability map: for each gene, a checkable claim or the evidence that is missing."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from pydantic import Field
 
 from ableloop.logic.claims import Audit, Finding, Record, Status
 from ableloop.logic.formula import formula
 from ableloop.logic.rule import Rule
+from ableloop.logic.thresholds import Threshold
 
 
 class GeneReport(Record):
@@ -22,6 +23,7 @@ class GeneReport(Record):
     awaiting: list[Audit]
     clashing_observations: list[str]
     note: str
+    threshold: Threshold | None = None
 
     @classmethod
     def of(cls, finding: Finding, genes: Sequence[str]) -> "GeneReport":
@@ -56,6 +58,14 @@ class Report(Record):
     def counts(self) -> Counter[Status]:
         """The number of genes with each status."""
         return Counter(gene.status for gene in self.genes.values())
+
+    def with_thresholds(self, thresholds: Mapping[int, Threshold]) -> "Report":
+        genes = dict(self.genes)
+        for at, (name, gene) in enumerate(self.genes.items() if thresholds else ()):
+            if threshold := thresholds.get(at):
+                note = threshold.note() or gene.note
+                genes[name] = gene.model_copy(update={"threshold": threshold, "note": note})
+        return self.model_copy(update={"genes": genes})
 
     def rules(self) -> list[Rule | None]:
         """Each gene's rule over gene positions, None where there is no guess."""

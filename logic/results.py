@@ -2,16 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from math import isfinite, isnan
+from numbers import Real
 from typing import Literal, get_args
 
+import numpy as np
+
+from ableloop.logic.cells import NUMBER
 from ableloop.logic.errors import InputError, RefusedError
 from ableloop.logic.observations import Kind, Observation
+from ableloop.logic.thresholds import Threshold
 
 Closure = Literal["failed", "infeasible"]
-Reading = Mapping[str, bool | None] | Closure
+Reading = Mapping[str, bool | float | None] | Closure
 """One query's answer: each gene's value (None for unknown), or why there is none."""
-
-_SYMBOLS = {True: "1", False: "0", None: "?"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +35,17 @@ class Result:
     notes: Mapping[str, str] = field(default_factory=dict)
     place: str = ""
     """Where it stands in its file, such as `line 7`."""
+    raw_before: dict[int, float] | None = None
+    raw_after: dict[int, float] | None = None
+
+    @property
+    def is_read(self) -> bool:
+        return bool(self.raw_after or self.after.strip("?"))
+
+    def observation(self, name: str, before: str) -> Observation:
+        return Observation(
+            name, before, self.after, self.held, self.kind, self.raw_before, self.raw_after
+        )
 
 
 @dataclass(frozen=True)
@@ -44,7 +59,10 @@ class Results:
     """(place, reason) for each row that is not an experiment."""
     problems: Sequence[str] = ()
     assumptions: tuple[str, ...] = ()
-    campaign_tags: frozenset[str] = frozenset()
+    thresholds: Mapping[int, Threshold] = field(default_factory=dict)
+    """Thresholds that the source itself suggests."""
+    settled: bool = False
+    """Whether `levels.settled` has told Boolean values from continuous ones."""
 
     @classmethod
     def of(
@@ -57,11 +75,11 @@ class Results:
         return cls(genes, [_result(*item, genes, known) for item in readings.items()], source)
 
     def observations(self) -> list[Observation]:
-        """The rows as they stand, for a table that answers no campaign's questions."""
+        """The settled rows, for a table that answers no campaign's questions."""
         if self.problems:
             raise RefusedError(self.source, self.problems)
         return [
-            Observation(row.place, row.before.replace("=", "?"), row.after, row.held, row.kind)
+            row.observation(row.place, row.before.replace("=", "?"))
             for row in self.rows
             if row.closure is None
         ]
@@ -79,12 +97,20 @@ def _result(query_id: str, reading: Reading, genes: Sequence[str], known: set[st
         )
     for stranger in reading.keys() - known:
         raise InputError(f"{query_id}: {stranger!r} is not a gene of this campaign.")
-    after = []
-    for gene in genes:
-        try:
-            after.append(_SYMBOLS[reading.get(gene)])
-        except (KeyError, TypeError):
+    after, raw = list[str](), dict[int, float]()
+    for at, gene in enumerate(genes):
+        value = reading.get(gene)
+        if isinstance(value, bool | np.bool_):
+            after.append("T" if value else "F")
+        elif value is None or (isinstance(value, Real) and isnan(value)):
+            after.append("?")
+        elif not isinstance(value, Real) or not isfinite(value):
             raise InputError(
-                f"{query_id}: {gene} is {reading[gene]!r}. Use True, False, or None for unknown."
-            ) from None
-    return Result(query_id, as_asked, "".join(after))
+                f"{query_id}: {gene} is {value!r}. Use True, False, or None for unknown."
+            )
+        elif value in (0, 1):
+            after.append("1" if value else "0")
+        else:
+            after.append(NUMBER)
+            raw[at] = float(value)
+    return Result(query_id, as_asked, "".join(after), raw_after=raw or None)

@@ -20,6 +20,8 @@ _OUTCOMES: dict[str, Closure | None] = {
     "failed": "failed",
     "infeasible": "infeasible",
 }
+_REFERENCES = {"": "", "off": "0", "on": "1"}
+_BOOLEAN = str.maketrans("TF", "10")
 _Word = TypeVar("_Word")
 
 
@@ -28,7 +30,8 @@ def read_table(
 ) -> Results:
     """Every row ends up among the results, the skipped rows or the problems.
 
-    `time_series` declares that consecutive time points are single updates.
+    `time_series` declares that consecutive time points are single updates. The states keep
+    the readers' symbols until `levels.settled` has seen them.
     """
     path = Path(path)
     if time_series:
@@ -57,14 +60,12 @@ def read_table(
         str(path),
         skipped,
         problems,
-        campaign_tags=frozenset(reader.tags),
     )
 
 
 class _RowReader:
     def __init__(self, names: list[str], header: headers.Header) -> None:
         self.names, self.header = names, header
-        self.tags: set[str] = set()
         self._symbols = Symbols()
         self._folded = [name.lower() for name in names]
         self._gene_columns = [at for part in header.states.values() for at in part.values()]
@@ -99,40 +100,46 @@ class _RowReader:
         cells = cells + [""] * (width + 1 - len(cells))
         problems: list[str] = []
         fields = {name: cells[at].strip() for name, at in header.fields.items()}
+        before, raw_before = self._state("before", cells, problems)
+        after, raw_after = self._state("after", cells, problems)
+        held = self._state("hold", cells, problems)[0].translate(_BOOLEAN)
+        held = _word("reference", fields, _REFERENCES, problems) * len(header.genes) or held
         result = Result(
             id=fields.get("id", ""),
-            before=self._before(cells, problems),
-            after=self._state("after", cells, problems) or "?" * len(header.genes),
-            held=held if (held := self._state("hold", cells, problems)).strip("?") else "",
+            before=self._as_asked(before),
+            after=after or "?" * len(header.genes),
+            held=held if held.strip("?") else "",
             kind=_word("kind", fields, _KINDS, problems),
             closure=_word("outcome", fields, _OUTCOMES, problems),
             correction=fields.get("correction", ""),
             notes={name: text for at, name in header.notes.items() if (text := cells[at].strip())},
             place=place,
+            raw_before=raw_before,
+            raw_after=raw_after,
         )
         if problems:
             raise InputError(*problems)
-        if tag := fields.get("campaign"):
-            self.tags.add(tag.upper())
         return result
 
-    def _before(self, cells: list[str], problems: list[str]) -> str:
-        state, genes = self._state("before", cells, problems), len(self.header.genes)
+    def _as_asked(self, state: str) -> str:
+        genes = len(self.header.genes)
         if len(self.header.states["before"]) in (0, genes):
             return state or "=" * genes
         pairs = zip(state, self._columns["before"], strict=True)
         return "".join("=" if column < 0 else symbol for symbol, column in pairs)
 
-    def _state(self, part: str, cells: list[str], problems: list[str]) -> str:
+    def _state(
+        self, part: str, cells: list[str], problems: list[str]
+    ) -> tuple[str, dict[int, float] | None]:
         columns = self._columns.get(part, ())
-        state = self._symbols.state(map(cells.__getitem__, columns))
-        if NUMBER in state or UNREADABLE in state:
+        state, raw = self._symbols.state([cells[at] for at in columns])
+        if UNREADABLE in state or (raw and part == "hold"):
             problems += [
                 f"{self.names[at]} is {cells[at].strip()[:40]!r}. Use 0, 1, or a blank for unknown."
                 for symbol, at in zip(state, columns, strict=True)
-                if symbol in (NUMBER, UNREADABLE)
+                if symbol == UNREADABLE or (symbol, part) == (NUMBER, "hold")
             ]
-        return state
+        return state, raw
 
 
 def _word(name: str, fields: dict[str, str], words: dict[str, _Word], problems: list[str]) -> _Word:

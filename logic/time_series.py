@@ -10,7 +10,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from ableloop.logic.cells import NUMBER, UNREADABLE, GeneFinder, Symbols, number_of
+from ableloop.logic.cells import UNREADABLE, GeneFinder, Symbols, number_of
 from ableloop.logic.errors import InputError
 from ableloop.logic.genes import checked_genes
 from ableloop.logic.grids import Row, read_grid
@@ -135,15 +135,20 @@ def _steps(
         if gap > 1.5 * usual and 2 * times > len(gaps):
             skipped.append((a.place, "the next time point is missing"))
         elif gap > 0:
-            yield Result("", states[a.place], states[b.place], place=a.place)
+            (before, raw_before), (after, raw_after) = states[a.place], states[b.place]
+            yield Result(
+                "", before, after, place=a.place, raw_before=raw_before, raw_after=raw_after
+            )
 
 
-def _state(point: _Point, columns: list[str], symbols: Symbols) -> str:
-    state = symbols.state(point.cells.get(name, "") for name in columns)
+def _state(
+    point: _Point, columns: list[str], symbols: Symbols
+) -> tuple[str, dict[int, float] | None]:
+    state, raw = symbols.state([point.cells.get(name, "") for name in columns])
     for symbol, name in zip(state, columns, strict=True):
-        if symbol in (NUMBER, UNREADABLE):
+        if symbol == UNREADABLE:
             value = point.cells[name][:40]
             raise InputError(
                 f"{point.place}: {name} is {value!r}. Use 0, 1, or a blank for unknown."
             )
-    return state
+    return state, raw

@@ -7,34 +7,51 @@ from pathlib import Path
 import numpy as np
 
 from ableloop.logic.errors import InputError
+from ableloop.logic.levels import settled
 from ableloop.logic.observations import UNKNOWN, Observations
 from ableloop.logic.queries import Query
 from ableloop.logic.results import Result, Results
 from ableloop.logic.rule import Rule
 from ableloop.logic.tables import read_table
+from ableloop.logic.thresholds import Choices, choices_by_gene, decided, thresholds_for
 from ableloop.oracles.interface import Abilities, Delivery
 
 
 class Replay:
-    def __init__(self, table: Results) -> None:
-        self.table = table
-        self._steps = Observations.of(table.observations(), len(table.genes))
+    def __init__(self, table: Results, thresholds: Choices = None) -> None:
+        """Continuous values are divided once, for the whole table: as given, or else as fitted."""
+        choices = choices_by_gene(thresholds, table.genes)
+        table = settled(table, choices)
+        records = table.observations()
+        fitted = thresholds_for(records, choices, table.thresholds)
+        fixed = {
+            gene: found.model_copy(update={"fixed": found.origin != "given"})
+            for gene, found in fitted.items()
+        }
+        self.table = replace(table, thresholds=fixed)
+        self._steps = Observations.of([decided(seen, fixed) for seen in records], len(table.genes))
         self._rows = {row.place: row for row in table.rows}
-        if not (self._steps.after != UNKNOWN).any():
+        self._usable = np.array(
+            [s.kind == "step" and self._rows[s.id].is_read for s in records], bool
+        )
+        if not self._usable.any():
             raise InputError(f"{table.source} has no steps with a read-out, so nothing to replay.")
 
     @classmethod
     def open(
-        cls, genes: Sequence[str], folder: Path, table: str, time_series: bool = False
+        cls,
+        genes: Sequence[str],
+        folder: Path,
+        table: str,
+        time_series: bool = False,
+        thresholds: Choices = None,
     ) -> "Replay":
-        return cls(read_table(folder / table, genes, time_series=time_series))
+        return cls(read_table(folder / table, genes, time_series=time_series), thresholds)
 
     def abilities(self) -> Abilities:
         steps = self._steps
         read = np.where(steps.after == UNKNOWN, UNKNOWN, 1).astype(np.int8)
-        return Abilities(
-            self.table.genes, replace(steps, after=read).subset((read == 1).any(axis=1))
-        )
+        return Abilities(self.table.genes, replace(steps, after=read).subset(self._usable))
 
     def submit(self, queries: Sequence[Query]) -> None:
         """There is nothing to start: the experiments were done long ago."""
@@ -67,6 +84,4 @@ class Replay:
         )
 
     def _delivery(self, rows: list[Result]) -> Delivery:
-        return Delivery(
-            Results(self.table.genes, rows, "replay", assumptions=self.table.assumptions)
-        )
+        return Delivery(replace(self.table, rows=rows, source="replay", skipped=()))

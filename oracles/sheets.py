@@ -6,15 +6,20 @@ from pathlib import Path
 from ableloop.logic.grids import write_grid
 from ableloop.logic.queries import Query
 
-LAYOUT_COLUMNS = ("plate", "well", "role", "why")
+LAYOUT_COLUMNS = ("plate", "well", "role", "do", "why", "campaign")
 
 
 def write_sheet(path: Path, queries: Sequence[Query], genes: Sequence[str]) -> None:
     """Every gene's name follows a prefix, so no spreadsheet takes it for a formula or a date."""
-    states = [f"{part}:{gene}" for part in ("before", "after") for gene in genes]
-    rows: list[Sequence[str | int]] = [("id", *LAYOUT_COLUMNS, "campaign", *states, "outcome")]
+    limited = any(query.condition for query in queries)
+    layout = [column for column in LAYOUT_COLUMNS if limited or column != "do"]
+    starts = [f"before:{gene}" for gene in genes]
+    blanks = [*(f"after:{gene}" for gene in genes), "outcome"]
+    # With instructions to follow, the whole starting state is only for the record, and goes last.
+    header = ["id", *layout, *(blanks + starts if limited else starts + blanks)]
+    rows: list[Sequence[str | int]] = [header]
     for query in queries:
-        layout = (getattr(query, column) for column in LAYOUT_COLUMNS)
-        before = (int(query.before[gene]) if gene in query.before else "" for gene in genes)
-        rows.append((query.id, *layout, query.campaign, *before, *[""] * len(genes), ""))
+        cells = {column: getattr(query, column) for column in ("id", *layout)}
+        cells |= {f"before:{gene}": int(value) for gene, value in query.before.items()}
+        rows.append([cells.get(column, "") for column in header])
     write_grid(path, rows)

@@ -67,7 +67,7 @@ class Simulator:
             [query.before[gene] for gene in self.genes] for query in pending
         ]
         after = self.network.step(before)[:, self._visible]
-        rows = [self._read(query, *pair) for query, *pair in zip(pending, after, rngs, strict=True)]
+        rows = list(map(self._read, pending, after, rngs))
         yield Delivery(Results(self.genes, rows, "simulator"))
 
     def _read(self, query: Query, true: Values, rng: np.random.Generator) -> Result:

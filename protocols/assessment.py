@@ -31,11 +31,14 @@ class Assessment(NamedTuple):
     status has fallen."""
 
 
-def assess(situation: Situation, *, closing: bool = False, recheck: bool = False) -> Assessment:
+def assess(
+    situation: Situation, *, closing: bool = False, recheck: bool = False, renew: bool = False
+) -> Assessment:
     """Find each gene's status, and issue the certificates that are due.
 
     `closing` says that no more evidence will come, so there is nothing to wait for. `recheck` says
-    that evidence was withdrawn or the design changed, so that audits once passed may now fail.
+    that evidence was withdrawn, so that audits once passed may now fail. `renew` says that the
+    assumptions have changed too, so that each certificate must be earned again.
     """
     earlier = situation.findings
     situation = replace(situation, findings=list(_proposed(situation)))
@@ -47,7 +50,7 @@ def assess(situation: Situation, *, closing: bool = False, recheck: bool = False
         elif new.status == "unique" and (rule := new.rule):
             if failed := tuple(_failed_audits(situation, gene, rule)):
                 findings[gene] = new.model_copy(update={"awaiting": failed})
-            elif held and _tolerable(situation, gene, rule):
+            elif held and _tolerable(situation, gene, rule) and not renew:
                 findings[gene] = old
             else:
                 findings[gene] = new.model_copy(update={"awaiting": ("hidden-regulators",)})

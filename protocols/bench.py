@@ -36,6 +36,15 @@ class Bench(ABC):
         tries = self._fruitless.cell_counts(demands.contexts, unread)
         return demands._replace(want=demands.want * (tries < PATIENCE))
 
+    def horizon(self) -> float | None:
+        """The most queries that one gene's audits may still take; None if they are never slow."""
+        return None
+
+    def packed(self, ledger: Ledger, weights: Floats) -> Choice | None:
+        """A state that is worth much, whether or not it is free to take."""
+        state = ledger.pack(weights, self.rng)
+        return None if state is None else Choice(state)
+
     @abstractmethod
     def best(self, ledger: Ledger, weights: Floats) -> Choice | None:
         """A state that is worth much, if any is worth anything."""
@@ -81,7 +90,7 @@ class FreeBench(Bench):
         return demands._replace(want=demands.want * (in_cell < size * (1 + own)))
 
     def best(self, ledger: Ledger, weights: Floats) -> Choice | None:
-        choice = self._packed(ledger, weights)
+        choice = self.packed(ledger, weights)
         if choice is None or self._take(choice.state):
             return choice
         return self.within(ledger.weighty_context(weights, self.rng))
@@ -97,10 +106,6 @@ class FreeBench(Bench):
             if fresh and self._take(choice.state):
                 return choice
         return None
-
-    def _packed(self, ledger: Ledger, weights: Floats) -> Choice | None:
-        state = ledger.pack(weights, self.rng)
-        return None if state is None else Choice(state)
 
     def _random(self, context: Counts, attempt: int) -> Choice | None:
         genes = self.situation.genes

@@ -11,6 +11,8 @@ from ableloop.protocols.packing import Ledger, best_flips
 from ableloop.protocols.situation import Situation
 
 _STARTS = 8
+_FULL_TRIES = 8
+AUDIT_WELLS = 1000
 
 
 class LimitedBench(FreeBench):
@@ -23,7 +25,17 @@ class LimitedBench(FreeBench):
         demands = super().attainable(demands)
         return demands._replace(want=demands.want * self._limits.reachable(demands.contexts))
 
-    def _packed(self, ledger: Ledger, weights: Floats) -> Choice | None:
+    def horizon(self) -> float | None:
+        """With few genes forced, an audit can take thousands of wells. It is then left undone.
+
+        The pace of an audit slows as it goes, so it must seem to fit in half of what is left.
+        """
+        if 2 * self._limits.max_forced >= self.situation.genes:
+            return None
+        allowance = max(AUDIT_WELLS, 2 / 3 * (self.situation.design.budget or 0))
+        return (allowance - self.situation.spent) / 2
+
+    def packed(self, ledger: Ledger, weights: Floats) -> Choice | None:
         """From several conditions, set up a weighty demand and spend the spare flips greedily."""
         best, best_value, problem = None, 0.0, ledger.problem(weights)
         for _ in range(_STARTS if problem[2].any() else 0):
@@ -40,9 +52,8 @@ class LimitedBench(FreeBench):
         if (setting := self._set_up(context)) is None:
             return None
         condition, state, free, spare = setting
-        spare = (
-            min(spare, (int(free.sum()) + 1) // 2) if attempt < 8 else self.rng.integers(spare + 1)
-        )
+        most = min(spare, (int(free.sum()) + 1) // 2)
+        spare = most if attempt < _FULL_TRIES else int(self.rng.integers(spare + 1))
         for gene in self.rng.permutation(np.flatnonzero(free)).tolist():
             if spare and free[gene]:
                 state[gene], spare = 1 - state[gene], spare - 1

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ableloop.inference.kernels import Counts
-from ableloop.logic.observations import Values
+from ableloop.logic.observations import Values, values_of
+from ableloop.logic.queries import Request
 from ableloop.protocols.design import Design
 
 Flags = NDArray[np.bool_]
@@ -51,6 +52,18 @@ class Limits:
             excluded[:, b] |= forced[:, a]
         possible = (spare >= 0) & ~(forced & (excluded | ~movable)).any(axis=1)
         return possible, movable & ~excluded & ~fixed & (possible & (spare > 0))[:, None], spare
+
+    def allows(self, request: Request, conditions: list[str]) -> bool:
+        """Whether the request can be carried out as it is worded."""
+        if request.condition not in conditions:
+            return False
+        condition, (state,) = (
+            conditions.index(request.condition),
+            values_of([request.before], self.starts.shape[1]),
+        )
+        context = state.astype(np.int64) * len(state) + np.arange(len(state))
+        forced = tuple(np.flatnonzero(state != self.starts[condition]).tolist())
+        return forced == request.forced and bool(self.within_reach(context[None], condition)[0][0])
 
     def reachable(self, contexts: Counts) -> Flags:
         """Shape (contexts, literals): whether some feasible state has both."""

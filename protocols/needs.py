@@ -6,64 +6,39 @@ demands come first and the others ride along.
 
 import numpy as np
 
-from ableloop.inference.evidence import row_contexts
 from ableloop.inference.hidden import refutation
 from ableloop.inference.kernels import Floats
-from ableloop.inference.noise import row_margin
-from ableloop.inference.variation import variation
 from ableloop.logic.observations import Values
-from ableloop.logic.rule import Rule
 from ableloop.protocols.bench import Bench
-from ableloop.protocols.confirmation import Trial, trial
-from ableloop.protocols.demands import Demands, any_state, coverage, disputes
+from ableloop.protocols.demands import Demands, disputes
 from ableloop.protocols.packing import Ledger
-from ableloop.protocols.risks import WORST_GENE, audited_spots, practice_spots
+from ableloop.protocols.prospects import prospects
+from ableloop.protocols.risks import WORST_GENE
 from ableloop.protocols.situation import Situation
 
 _URGENCY = 4
 _QUERIES_PER_E_FOLD = 15
 _DISPUTE_WEIGHT = 4
 _AIM = 0.98
-_RECOUNT = 4
-_OUT_OF_REACH = 1.0
-_GUESS_STATES = 64
+_SPENT = 0.01
 
 
 class Needs:
     """The demands of the default protocol: table rows, disputes with rivals, and blind spots."""
 
     def __init__(self, situation: Situation, bench: Bench, rng: np.random.Generator) -> None:
-        self._situation, self._bench = situation, bench
         genes, findings, evidence = situation.genes, situation.findings, situation.evidence
-        self.trials: dict[int, Trial] = {}
-        self._live = np.zeros(genes, bool)
-        self._others = np.ones(genes)
-        rows, disputed, spots, audited = [], [], [], []
-        for gene, found in enumerate(findings):
-            if (rule := found.rule) is None:
-                continue
-            blind = Demands.of(gene, *audited_spots(situation, gene, rule))
-            audited.append(bench.attainable(blind))
-            if not found.unsettled:
-                continue
-            self.trials[gene] = record = trial(situation, gene, rule, found.since_round)
-            short = np.maximum(record.rows_short, _RECOUNT * variation(evidence, gene, rule).rows)
-            cells = coverage(situation, gene, rule, short)
-            rows.append(bench.attainable(cells))
-            self._others[gene] = max(1, evidence.suspects(gene, rule).sum())
-            unreachable = blind.want.sum() - audited[-1].want.sum()
-            self._live[gene] = rows[-1].want.sum() == cells.want.sum() and (
-                unreachable <= _OUT_OF_REACH * situation.design.risk
-            )
-            if found.missing_rows or "swap-one" in found.awaiting:
-                disputed.append(bench.attainable(disputes(situation, gene, rule, rng)))
-            if self._live[gene]:
-                spots.append(
-                    bench.attainable(Demands.of(gene, *practice_spots(situation, gene, rule)))
-                )
-            else:
-                audited.pop()
-                rows[-1] = self._for_a_guess(gene, rule, record)
+        self._names, self._limit = situation.design.genes, _AIM * situation.design.risk
+        found = prospects(situation, bench)
+        self.trials = [one.trial for one in found.values() if one.trial]
+        rows = [one.cells for one in found.values() if one.cells]
+        spots = [one.practice for one in found.values() if one.practice]
+        audited = [one.audited for one in found.values() if one.audited]
+        disputed = [
+            bench.attainable(disputes(situation, gene, rule, rng))
+            for gene, finding in enumerate(findings)
+            if (finding.missing_rows or "swap-one" in finding.awaiting) and (rule := finding.rule)
+        ]
         sizes = [sum(len(part.owner) for part in kind) for kind in (rows, disputed, spots)]
         self._rows, self._disputes = slice(sizes[0]), slice(sizes[0], sizes[0] + sizes[1])
         self._spots = slice(sizes[0] + sizes[1], None)
@@ -74,21 +49,17 @@ class Needs:
             step=np.repeat([1.0, 0.0, 0.0], sizes),
         )
         self._audit = Ledger(Demands.joined(audited, genes), keep)
-        self._limit = _AIM * situation.design.risk
         self._total_limit = self._limit * max(1, len(audited))
-        self._others = self._others[self.ledger.owner[self._rows]]
-
-    def _for_a_guess(self, gene: int, rule: Rule, record: Trial) -> Demands:
-        """A gene that cannot be certified here still gets its rows, and a longer confirmation."""
-        situation = self._situation
-        fresh = situation.evidence.states[situation.asked_in > situation.findings[gene].since_round]
-        short = max(0, _GUESS_STATES - len(fresh))
-        self.trials[gene] = record._replace(states_short=short, rounds_short=min(short, 1))
-        agree, disagree = situation.evidence.support(gene, rule)
-        lacking = np.maximum(row_margin(situation.evidence.noise, rule.width) - agree + disagree, 0)
-        contexts = row_contexts(rule, np.flatnonzero(lacking), situation.genes)
-        want = any_state(contexts, situation.genes) * lacking[lacking > 0, None].astype(np.float32)
-        return self._bench.attainable(Demands.of(gene, contexts, want))
+        self._pursued, self._unreachable, others = (
+            np.zeros(genes, bool),
+            np.zeros(genes),
+            np.ones(genes),
+        )
+        for gene, one in found.items():
+            self._pursued[gene], self._unreachable[gene] = bool(one.practice), one.unreachable
+            if one.trial and (rule := findings[gene].rule):
+                others[gene] = max(1, evidence.suspects(gene, rule).sum())
+        self._others = others[self.ledger.owner[self._rows]]
 
     def distances(self) -> tuple[Floats, Floats]:
         """For each gene, the queries needed to cover its rows, and to bring its risk down.
@@ -97,11 +68,14 @@ class Needs:
         """
         left, genes = self.ledger.left[self._rows], self.ledger.genes
         visits = np.ceil(left / self._others)
-        risks = np.bincount(self._audit.owner, self._audit.left, genes)
+        removable = np.bincount(self._audit.owner, self._audit.left, genes)
+        risks = removable + self._unreachable
         excess = np.maximum(risks.sum() / self._total_limit, risks / (WORST_GENE * self._limit))
         return (
-            np.bincount(self.ledger.owner[self._rows], visits, genes),
-            _QUERIES_PER_E_FOLD * np.log(np.maximum(excess, 1)) * (self._live & (risks > 0)),
+            np.bincount(self.ledger.owner[self._rows], visits, genes).astype(float),
+            _QUERIES_PER_E_FOLD
+            * np.log(np.maximum(excess, 1))
+            * (self._pursued & (removable > _SPENT * self._limit)),
         )
 
     def weights(self, rows: Floats, risks: Floats) -> Floats:
@@ -130,11 +104,7 @@ class Needs:
             (self._spots, "looks for missed regulators of {}"),
         ):
             served = np.bincount(self.ledger.owner[kind], gains[kind], self.ledger.genes)
-            if top := [
-                self._situation.design.genes[g]
-                for g in np.argsort(-served, kind="stable")[:2]
-                if served[g]
-            ]:
+            if top := [self._names[g] for g in np.argsort(-served, kind="stable")[:2] if served[g]]:
                 parts.append(words.format(" and ".join(top)))
         text = "; ".join(parts[:2]) or "confirms the rules on a fresh state"
         return text[0].upper() + text[1:]

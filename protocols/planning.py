@@ -101,7 +101,7 @@ def _round_size(situation: Situation, needs: Needs) -> tuple[int, int]:
     grow with the data, and with the needs of rules that have lasted.
     """
     seen = len(situation.evidence.observations)
-    trials = [record for record in needs.trials.values() if not record.hopeless]
+    trials = [record for record in needs.trials if not record.hopeless]
     rounds = max((record.rounds_short for record in trials), default=0)
     states = max((record.states_short for record in trials), default=0)
     least = max(min(rounds, 1), -(-states // max(rounds, 1))) - len(situation.pending)

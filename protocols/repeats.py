@@ -39,10 +39,10 @@ def in_doubt(situation: Situation) -> Iterator[tuple[int, int]]:
     if evidence.noise or not suspects:
         return
     tolerant = Evidence(evidence.observations, _SUSPECT_NOISE, evidence.beliefs)
-    copies = np.bincount(evidence.states)[evidence.states]
+    single = np.bincount(evidence.states)[evidence.states] == 1
+    single &= (evidence.observations.before != UNKNOWN).all(axis=1)
     for gene in suspects:
         for _, simpler in situation.proposer.propose(tolerant, gene):
             strays = objections(tolerant, gene, simpler)
-            if simpler.width <= len(findings[gene].regulators) - 3 and (copies[strays] < 2).all():
-                whole = (evidence.observations.before[strays] != UNKNOWN).all(axis=1)
-                yield from ((gene, at) for at in np.array(strays, np.int64)[whole][:1].tolist())
+            if simpler.width <= len(findings[gene].regulators) - 3 + noisy:
+                yield from ((gene, at) for at in [at for at in strays if single[at]][:1])

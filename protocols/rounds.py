@@ -9,6 +9,7 @@ import numpy as np
 from ableloop.logic.observations import texts_of, values_of
 from ableloop.logic.queries import Request
 from ableloop.protocols.design import MAX_ROUND_SIZE
+from ableloop.protocols.limits import Limits
 from ableloop.protocols.planning import plan
 from ableloop.protocols.plates import laid_out, room_for
 from ableloop.protocols.situation import Situation
@@ -25,7 +26,14 @@ def next_round(
     room = room_for(design, min(left, design.round_size or MAX_ROUND_SIZE))
     ids = {request.id for request in issued} if failed else set()
     barred = set(texts_of(situation.infeasible))
-    retries = [r for r in map(_retry, failed) if r and r.id not in ids and r.before not in barred]
+
+    def feasible(request: Request) -> bool:
+        """The limits may have changed since it was first asked."""
+        if request.before in barred or not design.conditions:
+            return request.before not in barred
+        return Limits.of(design).allows(request, list(design.conditions))
+
+    retries = [r for r in map(_retry, failed) if r and r.id not in ids and feasible(r)]
     del retries[room:]
     if retries:
         again = values_of([retry.before for retry in retries], situation.genes)
@@ -34,12 +42,20 @@ def next_round(
     for (state, record, condition), why in islice(
         plan(situation), (room - len(retries)) // design.replicates
     ):
-        request = Request("", texts_of(state[None])[0], why, record=record, condition=condition)
+        start = design.conditions.get(condition or "")
+        forced = (
+            tuple(g for g, name in enumerate(design.genes) if start[name] != state[g])
+            if start
+            else ()
+        )
+        request = Request(
+            "", texts_of(state[None])[0], why, record=record, condition=condition, forced=forced
+        )
         requests += [request] + [replace(request, role="replicate")] * (design.replicates - 1)
     if not requests:
         return []
     earlier = (request for request in issued if request.role == "control")
-    model = next((request for request in earlier if request.before not in barred), requests[0])
+    model = next(filter(feasible, earlier), requests[0])
     control = replace(model, id="", why="Control: the same state on every plate", role="control")
     plates = len({request.plate for request in issued})
     numbers = count(1 + sum("-" not in request.id for request in issued))

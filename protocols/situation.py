@@ -61,7 +61,7 @@ class Situation:
 
     @property
     def genes(self) -> int:
-        return self.evidence.genes
+        return len(self.design.genes)
 
     @property
     def noise(self) -> float | None:

@@ -25,47 +25,78 @@ class Checker:
         self._after = _sets(genes, "".join(after for _, _, after in steps))
 
     def contradictions(self, claim: Certificate) -> Iterator[str]:
-        """An observation contradicts the table if no row that it could lie in gives its read-out."""
+        """Without noise, no observation may go against every row that it could lie in. With noise,
+        most of each row's read-outs must agree.
+        """
+        if claim.noise:
+            for row, members in enumerate(self._rows(claim.gene, claim.regulators)):
+                if self._lead(claim, row, members) < 1:
+                    yield f"the read-outs of row {row} contradict it"
+            return
         explained = 0
         for row, possible in enumerate(self._rows(claim.gene, claim.regulators, known=False)):
             explained |= possible & self._after[claim.gene, claim.table[row]]
         if against := self._read(claim.gene) & ~explained:
             yield f"{list(self._steps)[(against & -against).bit_length() - 1]} contradicts it"
 
-    def problems(self, claim: Certificate) -> Iterator[str]:
-        """Everything that the certificate says and the observations do not bear out."""
+    def problems(self, claim: Certificate, as_issued: bool = True) -> Iterator[str]:
+        """Everything that the certificate says and the observations do not bear out.
+
+        Later on, a noisy certificate need only be uncontradicted: its sequential tests have ended.
+        """
         if (
-            not {claim.gene, *claim.regulators} <= set(self._genes)
+            not {claim.gene, *claim.regulators, *(claim.candidates or ())} <= set(self._genes)
             or len(set(claim.regulators)) != len(claim.regulators)
             or not len(claim.table) == len(claim.witnesses) == 2 ** len(claim.regulators)
             or set(claim.table) - {"0", "1"}
+            or not (0 <= claim.noise < 0.5 and 1 <= claim.margin < 1000)
         ):
             yield "it is malformed"
             return
         yield from self.contradictions(claim)
         rows = self._rows(claim.gene, claim.regulators)
         for row, (name, members) in enumerate(zip(claim.witnesses, rows, strict=True)):
-            if not self._among(name, members):
+            if not self._among(name, members & self._after[claim.gene, claim.table[row]]):
                 yield f"{name} does not witness row {row}"
-        others = [gene for gene in self._genes if gene not in claim.regulators]
-        if "add-one" in claim.audits:
-            for gene in others:
-                if not all(row & self._before[gene, value] for row in rows for value in "01"):
-                    yield f"{gene} could be one more regulator"
-        elif "swap-one" in claim.audits:
+        if as_issued or not claim.noise:
+            yield from self._audits(claim, rows)
+
+    def _audits(self, claim: Certificate, rows: list[int]) -> Iterator[str]:
+        for row, members in enumerate(rows):
+            if members and self._lead(claim, row, members) < claim.margin:
+                yield f"row {row} lacks the margin that it states"
+        if len(rows) * (claim.noise / (1 - claim.noise)) ** claim.margin > 1.1 * claim.error_bound:
+            yield "its margin does not give the error bound that it states"
+        pool = self._genes if claim.candidates is None else claim.candidates
+        others = [gene for gene in pool if gene not in claim.regulators]
+        for gene in others if "add-one" in claim.audits else ():
+            if not all(
+                self._seen(claim, rows, row, gene, v) for row in range(len(rows)) for v in "01"
+            ):
+                yield f"{gene} could be one more regulator"
+        if "swap-one" in claim.audits and "add-one" not in claim.audits:
             yield from self._swaps(claim, rows, others)
         yield from self._trial(claim, sum(rows))
+
+    def _lead(self, claim: Certificate, row: int, members: int) -> int:
+        agree = members & self._after[claim.gene, claim.table[row]]
+        return 2 * agree.bit_count() - members.bit_count()
+
+    def _seen(self, claim: Certificate, rows: list[int], row: int, gene: str, value: str) -> bool:
+        """Whether the row was observed with another gene at that value: half the margin does."""
+        return 2 * self._lead(claim, row, rows[row] & self._before[gene, value]) >= claim.margin
 
     def _swaps(self, claim: Certificate, rows: list[int], others: list[str]) -> Iterator[str]:
         for j, dropped in enumerate(claim.regulators):
             pairs = [(row, row | 1 << j) for row in range(len(rows)) if not row >> j & 1]
             for added in others:
-                cells = [
-                    (claim.table[a] != claim.table[b], rows[a] & seen, rows[b] & seen)
+                if not any(
+                    self._seen(claim, rows, a, added, value)
+                    and self._seen(claim, rows, b, added, value)
                     for a, b in pairs
-                    for seen in (self._before[added, "0"], self._before[added, "1"])
-                ]
-                if not any(unequal and a and b for unequal, a, b in cells):
+                    for value in "01"
+                    if claim.table[a] != claim.table[b]
+                ):
                     yield f"{added} could stand in for {dropped}"
 
     def _trial(self, claim: Certificate, usable: int) -> Iterator[str]:

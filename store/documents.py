@@ -10,8 +10,9 @@ from ableloop.logic.claims import Certificate, Record
 from ableloop.logic.errors import InputError
 from ableloop.logic.files import read_text, write_atomically
 from ableloop.logic.observations import Observation
-from ableloop.store.chain import Head, Link
+from ableloop.store.chain import Head, Link, unlinked
 from ableloop.store.checker import Checker
+from ableloop.store.events import CertificatesIssued
 from ableloop.store.state import State
 from ableloop.store.verification import Verification, verify_links
 
@@ -41,7 +42,7 @@ class LogDocument(Record):
 
 
 class CertificateDocument(Record):
-    """`head` names the log that it was taken from. `checksum` shows edits, but is no signature."""
+    """`head` is the hash of the event that issued it. `checksum` shows edits, but is no signature."""
 
     format: Literal["ableloop-certificate"] = "ableloop-certificate"
     version: Literal[1] = 1
@@ -53,18 +54,26 @@ class CertificateDocument(Record):
     checksum: str = ""
 
     @classmethod
-    def of(cls, state: State, head: Head, gene: str) -> "CertificateDocument":
+    def of(cls, links: list[Link], gene: str) -> "CertificateDocument":
+        """The gene's standing certificate, with the observations as they were when it was issued."""
+        state = then = State()
+        for head, entry in unlinked(Head(), links):
+            state.apply(entry.event, entry.at)
+            if isinstance(entry.event, CertificatesIssued) and any(
+                c.gene == gene for c in entry.event.certificates
+            ):
+                then, issued_at = state.fork(), head
         if gene not in state.certificates:
             known = (
                 "has no certificate" if gene in state.genes else "is not a gene of this campaign"
             )
             raise InputError(f"{gene!r} {known}. See `ableloop status`.")
         document = cls(
-            head=head.hash,
+            head=issued_at.hash,
             certificate=state.certificates[gene],
             genes=state.genes,
-            asked_in={name: state.asked_in.get(name, 0) for name in state.observations},
-            observations=list(state.observations.values()),
+            asked_in={name: state.asked_in.get(name, 0) for name in then.observations},
+            observations=list(then.observations.values()),
         )
         return document.model_copy(update={"checksum": document._digest()})
 
@@ -83,7 +92,7 @@ class CertificateDocument(Record):
         if self.checksum != self._digest():
             problems.append("The file was altered after it was exported.")
         if noted_head not in (None, self.head):
-            problems.append("It was exported at another head than the noted one.")
+            problems.append("It was issued by another event than the noted one.")
         return Verification(
             ok=not problems, events=0, head=self.head, certificates=1, problems=problems
         )

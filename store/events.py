@@ -12,6 +12,7 @@ from ableloop.logic.claims import Certificate, Finding, Record
 from ableloop.logic.observations import Observation
 from ableloop.logic.queries import Request
 from ableloop.logic.results import Closure
+from ableloop.logic.thresholds import Threshold
 
 FORMAT_VERSION = 1
 
@@ -84,6 +85,13 @@ class QueriesClosed(Record):
     notes: dict[str, dict[str, str]] = Field(default_factory=dict)
 
 
+class ThresholdsSet(Record):
+    """From here on, these decide all raw values, earlier ones too. Keys are gene positions."""
+
+    type: Literal["thresholds_set"] = "thresholds_set"
+    thresholds: dict[int, Threshold]
+
+
 class GenesAssessed(Record):
     """The findings that changed, by gene position, and the flip rate that they assume."""
 
@@ -120,6 +128,7 @@ Event = (
     | ResultsCorrected
     | ResultsRetracted
     | QueriesClosed
+    | ThresholdsSet
     | GenesAssessed
     | CertificatesIssued
     | CertificateRevoked

@@ -10,6 +10,7 @@ from ableloop.logic.observations import Observation
 from ableloop.logic.queries import Request
 from ableloop.logic.report import Report, gene_reports
 from ableloop.logic.results import Closure
+from ableloop.logic.thresholds import Threshold, decided
 from ableloop.store import events
 from ableloop.store.events import Event
 
@@ -29,6 +30,7 @@ class State:
     retracted: set[str] = field(default_factory=set)
     unrequested: set[str] = field(default_factory=set)
     assumptions: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    thresholds: dict[int, Threshold] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
     certificates: dict[str, Certificate] = field(default_factory=dict)
     failures: list[datetime] = field(default_factory=list)
@@ -54,7 +56,7 @@ class State:
             stop_reason=self.stop_reason,
             noise=self.noise,
             genes=gene_reports(self.findings, self.genes),
-        )
+        ).with_thresholds(self.thresholds)
 
     def fork(self) -> "State":
         """A copy to fold more events into. The records inside are immutable, and are shared."""
@@ -88,6 +90,10 @@ class State:
             case events.QueriesClosed():
                 self._withdraw(event.ids)
                 self.closed.update(dict.fromkeys(event.ids, event.closure))
+            case events.ThresholdsSet():
+                self.thresholds.update(event.thresholds)
+                for name, seen in self.observations.items():
+                    self.observations[name] = decided(seen, self.thresholds)
             case events.GenesAssessed():
                 self.noise = event.noise
                 for gene, finding in event.findings.items():
@@ -102,7 +108,7 @@ class State:
                 assert_never(event)
 
     def _record(self, event: events.ResultsRecorded | events.ResultsCorrected) -> None:
-        recorded = {observation.id: observation for observation in event.observations}
+        recorded = {seen.id: decided(seen, self.thresholds) for seen in event.observations}
         self.observations.update(recorded)
         self.unrequested.update(name for name in recorded if name not in self.requests)
         for name in recorded:

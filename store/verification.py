@@ -76,5 +76,5 @@ def _standing_problems(state: State) -> Iterator[str]:
         ):
             yield f"The status of {gene} does not match its certificate."
         elif claim:
-            for problem in checker.problems(claim):
+            for problem in checker.problems(claim, as_issued=False):
                 yield f"The standing certificate of {gene}: {problem}."

@@ -1,8 +1,9 @@
 """Results for people to read. Users' text is always passed as text, never as markup."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 from pydantic import BaseModel
@@ -14,6 +15,9 @@ from ableloop.agent.history import Change
 from ableloop.logic.comparison import Comparison
 from ableloop.logic.report import GeneReport, Report
 from ableloop.logic.results import Results
+
+if TYPE_CHECKING:
+    from ableloop.agent.rehearsal import Rehearsal
 
 _STYLES = {"certified": "green", "unique": "cyan", "open": "yellow", "conflicting": "red"}
 _LISTED = 3
@@ -33,10 +37,11 @@ def print_report(report: Report) -> None:
 
 
 def progress_line(report: Report) -> str:
-    counts = report.counts()
-    statuses = ", ".join(f"{counts[status]} {status}" for status in _STYLES if counts[status])  # type: ignore[index]
+    counts = Counter[str](gene.status for gene in report.genes.values())
+    statuses = ", ".join(f"{counts[status]} {status}" for status in _STYLES if counts[status])
     line = f"{statuses}; {report.observations} observations"
     line += f" in {report.rounds} round{'s' * (report.rounds > 1)}" * bool(report.rounds)
+    line += f", noise {report.noise:g}" if report.noise else ""
     if report.stop_reason:
         return f"{line}. Finished: {report.stop_reason}."
     return line + f", {report.pending} pending" * bool(report.pending) + "."
@@ -46,7 +51,7 @@ def print_skipped(table: Results) -> None:
     """Account, on standard error, for the rows of a table that say nothing about any rule."""
     unused = [*table.skipped]
     for row in table.rows:
-        if row.closure or row.kind == "endpoint" or not row.after.strip("?"):
+        if row.closure or row.kind == "endpoint" or not row.is_read:
             unused.append((row.place, row.closure or "no read-out of a single step"))
     reasons: dict[str, list[str]] = {}
     for place, reason in unused:
@@ -60,6 +65,18 @@ def print_comparison(comparison: Comparison) -> None:
     if comparison.inexact:
         click.echo(f"Not exact: {', '.join(comparison.inexact)}.")
         click.echo(f"Wrong certificates: {', '.join(comparison.wrong_certificates) or 'none'}.")
+
+
+def print_rehearsal(outcome: "Rehearsal") -> None:
+    spreads = {"Wells": outcome.wells, "Plates": outcome.plates, "Rounds": outcome.rounds}
+    spreads["Certified genes"] = outcome.certified_genes
+    rows = [(name, str(s.least), str(s.median), str(s.most)) for name, s in spreads.items()]
+    _print_table(("", "Least", "Median", "Most"), rows)
+    endings = ", ".join(f"{count} {reason}" for reason, count in outcome.stop_reasons.items())
+    click.echo(
+        f"\nOf {outcome.runs} runs ({endings}), {outcome.exact_runs} found the whole model. "
+        f"Wrong certificates: {outcome.wrong_certificates}."
+    )
 
 
 def print_history(changes: Sequence[Change]) -> None:
@@ -80,7 +97,7 @@ def _lacking(gene: GeneReport) -> str:
     parts = []
     if gene.clashing_observations:
         parts.append(f"a check of {_some(gene.clashing_observations)}, which clash")
-    elif gene.table is None:
+    elif gene.table is None and not gene.note:
         parts.append("read-outs")
     elif gene.missing_rows:
         row = " ".join(f"{name}={int(on)}" for name, on in gene.row(gene.missing_rows[0]).items())

@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 @click.option("--genes", metavar="A,B,C", help="The genes, separated by commas.")
 @options.seed
 @options.budget
+@options.noise
+@options.prior
 @options.config
 def init(folder: Path, genes: str | None, config: Path | None, **given: object) -> None:
     """Start a lab campaign. Its settings are then in DIR/campaign.toml."""
@@ -63,7 +65,7 @@ def ask(folder: Path, out: Path | None, now: bool, as_json: bool) -> None:
 @click.option("--dry-run", is_flag=True, help="List every problem and effect, and record nothing.")
 @click.option("--correct", metavar="REASON", default="", help="Let recorded values be changed.")
 @click.option("--import", "imports", is_flag=True, help="Allow extra rows that nobody asked for.")
-@options.time_series
+@options.table_options
 @options.by
 @options.as_json
 def tell(
@@ -72,15 +74,15 @@ def tell(
     dry_run: bool,
     correct: str,
     imports: bool,
-    time_series: bool,
     by: str | None,
     as_json: bool,
+    **reading: Any,
 ) -> None:
     """Take results, and update the rules and certificates."""
     from ableloop.agent.cli.compiling import compile_notice
 
     with agent.Campaign.open(folder) as campaign, compile_notice():
-        results = logic.read_table(sheet, campaign.genes, time_series=time_series)
+        results = options.read_results(sheet, campaign.genes, **reading)
         receipt = campaign.tell(results, dry_run=dry_run, correct=correct, imports=imports, by=by)
         _print_receipt(receipt, campaign.status(), as_json)
     if receipt.problems:

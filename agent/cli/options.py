@@ -1,9 +1,12 @@
 """Arguments and options that several commands share."""
 
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
+
+from ableloop import logic
 
 PATH = click.Path(path_type=Path)
 
@@ -12,10 +15,41 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON d
 config = click.option("--config", type=PATH, help="A TOML file of settings for a new campaign.")
 seed = click.option("--seed", type=int, help="The seed of all random choices.")
 budget = click.option("--budget", type=int, help="The most observations to use.")
+noise = click.option(
+    "--noise", metavar="RATE", help='The chance of a flipped read-out, or "estimate".'
+)
+prior = click.option("--prior", type=PATH, help="Known regulators or rules, as SIF or CSV.")
 by = click.option("--by", help="Who is responsible. By default, your login name.")
 time_series = click.option(
     "--time-series", is_flag=True, help="Declare that consecutive time points are single updates."
 )
+
+
+def table_options(command: Callable[..., None]) -> Callable[..., None]:
+    """How to read a file of results. The command passes these on to `read_results`."""
+    for option in (
+        click.option(
+            "--control", default="control", help="In an .h5ad screen, the controls' label."
+        ),
+        click.option("--column", default="perturbation", help="In a screen, the column of labels."),
+        click.option(
+            "--forced-on", is_flag=True, help="The screen activates genes, not knocks them out."
+        ),
+        click.option(
+            "--steps", is_flag=True, help="Declare a screen's read-outs to be single updates."
+        ),
+        time_series,
+    ):
+        command = option(command)
+    return command
+
+
+def read_results(
+    path: Path, genes: Sequence[str] | None, time_series: bool, **screen: Any
+) -> "logic.Results":
+    if path.suffix.lower() == ".h5ad":
+        return logic.read_screen(path, genes, **screen)
+    return logic.read_table(path, genes, time_series=time_series)
 
 
 def settings_of(config: Path | None, **given: Any) -> dict[str, Any]:

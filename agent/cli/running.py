@@ -1,18 +1,20 @@
-"""Commands that find rules: `demo`, `example`, `run` and `fit`."""
+"""Commands that find rules: `demo`, `example`, `run`, `fit` and `rehearse`."""
 
 import logging
 import signal
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from ableloop import agent, inference, logic, oracles
+from ableloop import agent, logic, oracles
 from ableloop.agent.cli import options
 
 if TYPE_CHECKING:
     from ableloop.agent.campaign import Campaign
+
+_ASSUMED_NOISE = 0.05
 
 
 @click.command()
@@ -50,6 +52,8 @@ def example(name: str, folder: Path) -> None:
 @options.time_series
 @options.seed
 @options.budget
+@options.noise
+@options.prior
 @click.option("--protocol", type=click.Choice(["default", "paper"]), help="How to choose queries.")
 @options.config
 @options.as_json
@@ -81,22 +85,77 @@ def run(
 
 @click.command()
 @click.argument("table", type=options.PATH)
-@options.time_series
+@options.noise
+@options.prior
+@click.option("--config", type=options.PATH, help="A TOML file of settings, such as thresholds.")
+@options.table_options
 @click.option("--out", type=options.PATH, help="Also write the model to a .bnet or .json file.")
 @options.as_json
-def fit(table: Path, time_series: bool, out: Path | None, as_json: bool) -> None:
+def fit(
+    table: Path,
+    noise: str | None,
+    prior: Path | None,
+    config: Path | None,
+    out: Path | None,
+    as_json: bool,
+    **reading: Any,
+) -> None:
     """Find rules in a table of experiments, with no campaign."""
     from ableloop.agent.cli import display
     from ableloop.agent.cli.compiling import compile_notice
     from ableloop.agent.exports import export_model
 
-    results = logic.read_table(table, time_series=time_series)
+    settings = options.settings_of(config, noise=noise, prior=prior)
+    results = options.read_results(table, settings.get("genes"), **reading)
     with compile_notice():
-        report = inference.fit_table(results)
+        report = agent.fit_table(results, **settings)
     display.print_skipped(results)
     if out:
         export_model(report, out)
     (display.print_json if as_json else display.print_report)(report)
+
+
+@click.command()
+@click.argument("model", type=options.PATH, required=False)
+@click.option("--config", type=options.PATH, help="The settings to try, such as a campaign.toml.")
+@options.noise
+@options.budget
+@click.option("--true-noise", type=float, help="The simulator's flip rate, if not as stated.")
+@click.option("--missing", type=float, help="The share of read-outs that the simulator drops.")
+@click.option("--spread", type=float, help="Simulate levels of 0 and 1 with this deviation.")
+@click.option("--regulators", default=4, help="With no MODEL, the most regulators of a gene.")
+@click.option("--runs", default=10, help="How many campaigns to simulate.")
+@options.as_json
+def rehearse(
+    model: Path | None,
+    config: Path | None,
+    noise: str | None,
+    budget: int | None,
+    true_noise: float | None,
+    regulators: int,
+    runs: int,
+    as_json: bool,
+    **flaws: float | None,
+) -> None:
+    """Learn a campaign's likely wells, plates and rounds, on MODEL or on random networks."""
+    from ableloop.agent.cli import display
+    from ableloop.agent.cli.compiling import compile_notice
+    from ableloop.logic.observations import checked_noise
+
+    settings = options.settings_of(config, noise=noise, budget=budget)
+    if true_noise is None and isinstance(checked_noise(settings.get("noise", 0)), str):
+        true_noise = _ASSUMED_NOISE
+        click.echo(f"Assuming {true_noise:.0%} of flipped read-outs: see --true-noise.", err=True)
+    with compile_notice():
+        outcome = agent.rehearse(
+            logic.read_bnet(model) if model else None,
+            settings=settings,
+            flaws={name: x for name, x in (flaws | {"noise": true_noise}).items() if x is not None},
+            runs=runs,
+            regulators=regulators,
+            progress=lambda done: click.echo(f"{done} of {runs} runs", err=True),
+        )
+    (display.print_json if as_json else display.print_rehearsal)(outcome)
 
 
 def _be_agent(campaign: "Campaign", as_json: bool) -> None:
@@ -134,4 +193,4 @@ def _be_agent(campaign: "Campaign", as_json: bool) -> None:
         click.echo("Stopped. Run the same command to carry on.", err=True)
 
 
-COMMANDS = (demo, example, run, fit)
+COMMANDS = (demo, example, run, fit, rehearse)

@@ -51,7 +51,7 @@ def test_the_verdict_is_the_size_of_the_version_space(seed):
             r for r in range(1 << rule.width) if len({f.table >> r & 1 for f in space}) > 1
         )
         assert verdict.missing_rows == tuple(undecided)
-        assert all(map(verdict.admits, space))
+        assert not any(map(verdict.against, space))
     else:
         clash = list(verdict.clash)
         assert not version_space(rule.regulators, before[clash], outputs[clash])

@@ -2,13 +2,17 @@ import openpyxl
 import pytest
 
 from ableloop.logic import InputError, files, read_table
+from ableloop.logic.levels import settled
 
 CLEAN = "before:A,before:B,after:A,after:B\n0,1,1,\n1,0,0,1\n"
 STEPS = [("01", "1?"), ("10", "01")]
 
 
 def steps(path, genes=None, **options):
-    return [(seen.before, seen.after) for seen in read_table(path, genes, **options).observations()]
+    return [
+        (seen.before, seen.after)
+        for seen in settled(read_table(path, genes, **options)).observations()
+    ]
 
 
 @pytest.fixture
@@ -56,13 +60,15 @@ def test_xlsx_with_a_cover_sheet_and_typed_cells(tmp_path):
 
 
 def test_every_row_is_accounted_for(saved):
-    table = read_table(saved("Title\n" + CLEAN + "\n0,2,maybe,1\n0,1,1\n" + CLEAN.split()[0]))
-    assert [row.place for row in table.rows] == ["line 3", "line 4"]
+    text = "Title\n" + CLEAN + "\n0,x,maybe,1\n0,1,1\n" + CLEAN.split()[0] + "\n0,1,2,1"
+    table = settled(read_table(saved(text)))
+    assert [row.place for row in table.rows] == ["line 3", "line 4", "line 9"]
     assert [place for place, _ in table.skipped] == ["line 1", "line 5", "line 8"]
     assert [problem[:24] for problem in table.problems] == [
-        "line 6: before:B is '2'.",
+        "line 6: before:B is 'x'.",
         "line 6: after:A is 'mayb",
         "line 7: it has 3 cells b",
+        "line 9: after:A is 2. Us",
     ]
 
 

@@ -1,0 +1,32 @@
+"""Rules straight from a table, under the same settings as a campaign."""
+
+from typing import Any
+
+from ableloop.agent.settings import Settings
+from ableloop.logic.errors import InputError
+from ableloop.logic.levels import settled
+from ableloop.logic.observations import UNKNOWN, Observations
+from ableloop.logic.report import Report
+from ableloop.logic.results import Results
+from ableloop.logic.thresholds import decided, thresholds_for
+
+
+def fit_table(table: Results, **settings: Any) -> Report:
+    """Rules from a table, with no campaign. Of the settings, it uses those on noise, prior
+    knowledge, thresholds and the proposer. Reports of a clash name the file's lines.
+    """
+    from ableloop.inference.fitting import fit_steps  # it loads numba
+
+    chosen = Settings.of({**settings, "genes": table.genes})
+    table = settled(table, chosen.threshold_choices())
+    records = [seen for seen in table.observations() if seen.kind == "step"]
+    thresholds = thresholds_for(records, chosen.threshold_choices(), table.thresholds)
+    steps = Observations.of([decided(seen, thresholds) for seen in records], len(table.genes))
+    if not thresholds and not (steps.after != UNKNOWN).any():
+        raise InputError(
+            f"{table.source} has no steps with a read-out. Only steps determine rules."
+        )
+    steps = steps.subset((steps.after != UNKNOWN).any(axis=1))
+    return fit_steps(
+        steps, table.genes, chosen.proposer, chosen.noise, chosen.prior, chosen.max_regulators
+    ).with_thresholds(thresholds)

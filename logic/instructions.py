@@ -1,0 +1,32 @@
+"""What must be done in a well of a limited lab, in words: "condition X, force A off"."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from ableloop.logic.cells import GeneFinder
+from ableloop.logic.errors import InputError
+
+Conditions = Mapping[str, Mapping[str, bool]]
+
+
+def instruction(condition: str, forced: Mapping[str, bool]) -> str:
+    steps = (f"force {gene} {'on' if value else 'off'}" for gene, value in forced.items())
+    return ", ".join([f"condition {condition}", *steps])
+
+
+def state_of(text: str, conditions: Conditions, genes: Sequence[str]) -> str:
+    """The starting state that an instruction, perhaps edited by the lab, describes."""
+    first, *steps = re.split(r"\s*[,;]\s*force\s+", text.strip(), flags=re.I)
+    named = re.fullmatch(r"condition\s+(.+)", first, re.I)
+    alike = [name for name in conditions if named and name.casefold() == named[1].casefold()]
+    forces = [re.fullmatch(r"(.+?)\s+(on|off)", step, re.I) for step in steps]
+    if not named or not all(forces) or (named[1] not in alike and len(alike) != 1):
+        raise InputError(
+            f'cannot follow {text[:60]!r}. Write it as "condition X, force A off", '
+            f"with X one of: {', '.join(conditions)}."
+        )
+    start, find = conditions[named[1] if named[1] in alike else alike[0]], GeneFinder(genes)
+    state = [str(int(start[gene])) for gene in genes]
+    for force in filter(None, forces):
+        state[find(force[1])] = str(int(force[2].lower() == "on"))
+    return "".join(state)

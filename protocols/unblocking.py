@@ -1,0 +1,88 @@
+"""For a gene that a lab's limits block, the least extra ability that would unblock it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from ableloop.inference.evidence import row_contexts
+from ableloop.logic.claims import Finding
+from ableloop.protocols.confirmation import trial
+from ableloop.protocols.demands import Demands, any_state, coverage
+from ableloop.protocols.limits import Limits
+from ableloop.protocols.prospects import UNREACHABLE_SHARE
+from ableloop.protocols.risks import audited_spots
+from ableloop.protocols.situation import Situation
+
+_SLOW = "Its audits would take too many wells. Raise `max_forced`, or `budget` above 1,500."
+
+
+def blocked(situation: Situation, gene: int) -> Finding:
+    """The gene's finding, marked as blocked and with the remedy."""
+    finding = situation.findings[gene]
+    note = " ".join(filter(None, [finding.note, _remedy(situation, gene, finding)]))
+    return finding.model_copy(update={"blocked": True, "note": note})
+
+
+def _remedy(situation: Situation, gene: int, finding: Finding) -> str:
+    if (rule := finding.rule) is None:
+        return ""
+    if situation.noise is None:
+        return "No state could be repeated to estimate the noise. State it as a number."
+    if situation.recorded is not None:
+        return "No unused row of the table would settle it."
+    if not situation.design.conditions:
+        return "The states that it needs failed, were infeasible or went unread."
+    contexts = row_contexts(rule, np.array(finding.missing_rows, np.int64), situation.genes)
+    rows = Demands.of(gene, contexts, any_state(contexts, situation.genes))
+    cells = coverage(
+        situation, gene, rule, trial(situation, gene, rule, finding.since_round).rows_short
+    )
+    spots = Demands.of(gene, *audited_spots(situation, gene, rule))
+
+    def unreachable(demands: Demands, limits: Limits) -> float:
+        return float(demands.want[~limits.reachable(demands.contexts)].sum())
+
+    def auditable(limits: Limits) -> bool:
+        allowed = UNREACHABLE_SHARE * situation.design.risk
+        return not unreachable(cells, limits) and unreachable(spots, limits) <= allowed
+
+    parts = []
+    if ability := _least_ability(situation, lambda limits: not unreachable(rows, limits)):
+        parts.append(f"Its missing rows need {ability}.")
+    if ability := _least_ability(situation, auditable):
+        parts.append(f"A certificate needs {ability}.")
+    return " ".join(parts) or _SLOW
+
+
+def _least_ability(situation: Situation, suffices: Callable[[Limits], bool]) -> str:
+    """Lift every limit, then put back as much as can be: nothing that is named can be spared."""
+    own, names, genes = Limits.of(situation.design), situation.design.genes, situation.genes
+    if suffices(own):
+        return ""
+    barred = np.flatnonzero(~own.forceable).tolist()
+
+    def lifted(max_forced: int, lifts: list[int]) -> Limits:
+        """Lift i is a barred literal if it is not negative, and pair ~i otherwise."""
+        forceable = own.forceable.copy()
+        forceable[[lift for lift in lifts if lift >= 0]] = True
+        pairs = np.delete(own.pairs, [~lift for lift in lifts if lift < 0], axis=0)
+        return replace(own, max_forced=max_forced, forceable=forceable, pairs=pairs)
+
+    lifts = barred + [~pair for pair in range(len(own.pairs))]
+    most = next(
+        n for n in range(own.max_forced, genes + 1) if n == genes or suffices(lifted(n, lifts))
+    )
+    size = len(lifts)
+    while size:  # try to spare large groups first, which saves most of the trials
+        for group in [lifts[at : at + size] for at in range(0, len(lifts), size)]:
+            if suffices(lifted(most, fewer := [lift for lift in lifts if lift not in group])):
+                lifts = fewer
+        size //= 2
+    parts = [f"max_forced = {most}"] * (most > own.max_forced)
+    for lift in lifts:
+        if lift >= 0:
+            parts.append(f"forcing {names[lift % genes]} {'on' if lift // genes else 'off'}")
+        else:
+            parts.append("forcing {} with {}".format(*(names[g] for g in own.pairs[~lift])))
+    return ", ".join(parts)
