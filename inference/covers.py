@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from math import comb, lgamma, log, log2
 
-from ableloop.inference.evidence import Evidence, masks_of
-from ableloop.inference.kernels import Floats
-from ableloop.inference.noise import error_cost
+from ableloop.inference.evidence import Evidence, flags_of, masks_of
+from ableloop.inference.kernels import Counts, Floats
+from ableloop.inference.noise import NOISY_LEAD, error_cost
 from ableloop.inference.prior import NOT_MONOTONE, NOT_NESTED, width_costs
 from ableloop.inference.proposer import Candidate
 from ableloop.logic.rule import Rule, all_rows, cofactors, input_columns
@@ -51,8 +51,18 @@ def complete_rule(
         if terms and clauses:
             shape, table = min(terms, (clauses[0], clauses[1] ^ everywhere))
             rule = Rule(tuple(support), table)
+            if evidence.noise and not _earned(rule, counts):
+                return None
             return Candidate(cost + extra + shape + misfit(evidence, gene, rule), rule)
     return None
+
+
+def _earned(rule: Rule, counts: Counts) -> bool:
+    """Whether fixing any one regulator, off or on, would add more than a stray error."""
+    leads, width = counts[1] - counts[0], rule.width
+    fixed = (side for j in range(width) for side in cofactors(rule.table, width, j))
+    own, *others = (int(leads @ flags_of(table, len(leads))) for table in (rule.table, *fixed))
+    return own - max(others) >= NOISY_LEAD
 
 
 def misfit(evidence: Evidence, gene: int, rule: Rule) -> float:

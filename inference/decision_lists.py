@@ -20,7 +20,7 @@ from ableloop.inference.kernels import (
     offer,
     popcount,
 )
-from ableloop.inference.noise import EXACT, error_cost
+from ableloop.inference.noise import EXACT, NOISY_LEAD, error_cost
 from ableloop.inference.prior import NEW_LAYER, activator_chance, width_costs
 from ableloop.inference.proposer import Candidate
 from ableloop.logic.rule import Rule, all_rows, input_columns
@@ -110,6 +110,7 @@ def _search(
     for w in range(words):
         remaining[0, 0, 0, w], remaining[0, 0, 1, w] = outcomes[0, w], outcomes[1, w]
     costs[0, 0] = 0
+    lead, errors = (NOISY_LEAD, len(xlogx)) if penalty < EXACT else (1, 0)
     size, largest_refund = 1, 1.0
     for regulator in range(genes):
         largest_refund = max(largest_refund, refunds[0, regulator], refunds[1, regulator])
@@ -135,9 +136,7 @@ def _search(
                         counts[1 - output, value * genes :],
                     )
                     for regulator in range(genes):
-                        if misses[regulator] >= (
-                            hits[regulator] if penalty < EXACT else min(hits[regulator], 1)
-                        ):
+                        if hits[regulator] - misses[regulator] < lead or misses[regulator] > errors:
                             continue
                         opposite = (1 - value) * genes + regulator
                         same, other = counts[output, opposite], counts[1 - output, opposite]
@@ -156,7 +155,7 @@ def _search(
                             if rank < ranks[-1]:
                                 offer(ranks, lists[depth + 1], rank, key, parent, step)
                         # A list that ends by opening a layer has a twin that does not.
-                        if other > same and output == (last if depth else 1):
+                        if other - same >= lead and output == (last if depth else 1):
                             cost += width_costs[depth + 1] - (depth == 0) + penalty * same
                             if cost < min(EXACT, found_costs[-1]):
                                 offer(found_costs, found, cost, key, depth * beam + parent, step)

@@ -1,8 +1,6 @@
 """Rules from a table of observations, with no campaign."""
 
-from collections.abc import Mapping, Sequence
-from os import PathLike
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,12 +12,10 @@ from ableloop.inference.noise import estimate_noise
 from ableloop.inference.proposers import proposer_named
 from ableloop.logic.errors import InputError
 from ableloop.logic.genes import checked_genes
-from ableloop.logic.knowledge import Knowledge, checked_prior
+from ableloop.logic.knowledge import Prior, checked_prior
 from ableloop.logic.observations import Observations, checked_noise, checked_values
 from ableloop.logic.report import Report, gene_reports
 from ableloop.logic.rule import DEFAULT_MAX_REGULATORS
-
-Prior = Mapping[str, Knowledge | Mapping[str, Any]] | str | PathLike[str]
 
 
 def fit(

@@ -14,7 +14,10 @@ ROW_ERROR = 0.003
 EXACT = 1e6
 """The cost in bits of an error where there is no noise."""
 
-_DEAREST_ERROR = 5.0  # less than any regulator costs, so one stray read-out never adds one
+NOISY_LEAD = 2
+"""With noise, a regulator must explain this many read-outs: one stray never adds one."""
+
+_DEAREST_ERROR = 5.0  # so that a low estimate of the noise does not make rules fit strays
 _LEAST, _MOST = 0.002, 0.3
 _CONFIDENCE = 1.28  # one-sided 90%
 _OUTLIER = 6.0

@@ -15,6 +15,7 @@ Audit = Literal[
     "hidden-regulators",
     "every-state",
     "variation",
+    "rivals",
 ]
 
 

@@ -1,7 +1,7 @@
 """What is known about a gene beforehand, and the SIF and CSV files that say so."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -56,6 +56,9 @@ class Knowledge(Record):
     @property
     def is_open(self) -> bool:
         return self.rule is None and (not self.regulators or "*" in self.regulators)
+
+
+Prior = Mapping[str, Knowledge | Mapping[str, Any]] | str | PathLike[str]
 
 
 def known_rule(text: str, find: GeneFinder) -> Rule:

@@ -57,7 +57,7 @@ def choices_by_gene(choices: Choices, genes: Sequence[str]) -> dict[int, Choice]
     find, found = GeneFinder(genes), dict[int, Choice]()
     for name, choice in named.items():
         if not isinstance(choice, str):
-            low, high = choice if isinstance(choice, Sequence) else (choice, choice)
+            low, high = (choice, choice) if isinstance(choice, int | float) else choice
             if not -np.inf < low <= high < np.inf:
                 raise InputError(
                     f"The threshold of {name} must be a number, or [low, high] in order."
@@ -153,11 +153,8 @@ def _from_mixture(values: Sequence[float]) -> Threshold:
         int((abs(sample - x) <= gap / 6).sum()) for x in (means[0], middle, means[1])
     )
     peak = min(low, high)
-    if (
-        two.bic(scaled) > one.bic(scaled) - 6
-        or peak < 2
-        or valley > peak / 2 - (peak > 8) * peak**0.5 / 2
-    ):
+    apart = gap > (1.5 if peak >= 10 else 2.5) * deviations.sum()  # a few values may be just a tail
+    if not (apart and peak >= max(3, 2 * valley) and two.bic(scaled) < one.bic(scaled) - 6):
         return refusal
     return Threshold(band=_band(means, deviations), origin="mixture", values=len(values))
 

@@ -15,7 +15,7 @@ from ableloop.logic.claims import Audit, Certificate, Finding
 from ableloop.logic.rule import Rule
 from ableloop.protocols.confirmation import exhausted, trial
 from ableloop.protocols.procedures import PROCEDURES
-from ableloop.protocols.risks import WORST_GENE, audited_spots
+from ableloop.protocols.risks import WORST_GENE, audited_spots, close_rivals
 from ableloop.protocols.situation import Situation
 
 _EARLY = 0.1
@@ -82,6 +82,8 @@ def _failed_audits(situation: Situation, gene: int, rule: Rule) -> Iterator[Audi
             yield "add-one"
     if situation.noise is None or variation(situation.evidence, gene, rule).rows.any():
         yield "variation"
+    if "hidden-regulators" in audits and close_rivals(situation, gene, rule):
+        yield "rivals"
     if exhausted(situation, gene):
         return
     record = trial(situation, gene, rule, situation.findings[gene].since_round)
@@ -163,7 +165,9 @@ def _read_outs(situation: Situation) -> str:
     if not situation.noise:
         return "Starting states and read-outs are exact."
     source = (
-        "an upper estimate from repeats" if situation.design.noise == "estimate" else "as stated"
+        "as stated"
+        if situation.noise == situation.design.noise
+        else "an upper estimate from repeats"
     )
     return (
         "Starting states are exact. Read-outs are flipped independently, each with probability "

@@ -1,6 +1,6 @@
 """What the genes still need to see, in one form that a query can be built to meet."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -65,17 +65,25 @@ def disputes(situation: Situation, gene: int, rule: Rule, rng: np.random.Generat
     """Contexts in which the rule and one of its rivals differ, worth the rival's chance."""
     candidates = situation.proposer.propose(situation.evidence, gene, situation.wiring, _RIVALS)
     chances = np.exp2([_RIVAL_TEMPER * (candidates[0].cost - cost) for cost, _ in candidates])
+    shares = chances / chances.sum() / _ROWS_PER_RIVAL
+    worth = {
+        rival: share for (_, rival), share in zip(candidates, shares, strict=True) if rival != rule
+    }
+    return tests_between(gene, rule, worth, situation.genes, rng)
+
+
+def tests_between(
+    gene: int, rule: Rule, rivals: Mapping[Rule, float], genes: int, rng: np.random.Generator
+) -> Demands:
+    """For each rival, contexts in which it differs from the rule, each worth the rival's number."""
     found = [
-        (context, chance / chances.sum() / _ROWS_PER_RIVAL)
-        for (_, rival), chance in zip(candidates, chances, strict=True)
-        if rival != rule
-        for context in _differences(rule, rival, situation.genes, rng)
+        (c, worth) for rival, worth in rivals.items() for c in _differences(rule, rival, genes, rng)
     ]
     contexts = np.full((len(found), max((len(context) for context, _ in found), default=1)), -1)
     for row, (context, _) in zip(contexts, found, strict=True):
         row[: len(context)] = context
     worth = np.array([worth for _, worth in found], np.float32)
-    return Demands.of(gene, contexts, any_state(contexts, situation.genes) * worth[:, None])
+    return Demands.of(gene, contexts, any_state(contexts, genes) * worth[:, None])
 
 
 def any_state(contexts: Counts, genes: int) -> Wants:

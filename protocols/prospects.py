@@ -11,9 +11,9 @@ from ableloop.inference.variation import variation
 from ableloop.logic.rule import Rule
 from ableloop.protocols.bench import Bench
 from ableloop.protocols.confirmation import Trial, trial
-from ableloop.protocols.demands import Demands, any_state, coverage
+from ableloop.protocols.demands import Demands, any_state, coverage, tests_between
 from ableloop.protocols.packing import Ledger
-from ableloop.protocols.risks import audited_spots, practice_spots
+from ableloop.protocols.risks import audited_spots, close_rivals, practice_spots
 from ableloop.protocols.situation import Situation
 
 _RECOUNT = 4
@@ -57,6 +57,12 @@ def _prospect(situation: Situation, bench: Bench, gene: int, rule: Rule) -> Pros
     record = trial(situation, gene, rule, situation.findings[gene].since_round)
     recount = _RECOUNT * variation(situation.evidence, gene, rule).rows
     needed = coverage(situation, gene, rule, np.maximum(record.rows_short, recount))
+    if "rivals" in situation.findings[gene].awaiting:
+        rivals = dict.fromkeys(close_rivals(situation, gene, rule), 1.0)
+        tests = tests_between(
+            gene, rule, rivals, situation.genes, situation.rng("rivals", gene, situation.rounds)
+        )
+        needed = Demands.joined([needed, tests], situation.genes)
     cells = bench.attainable(needed)
     if (
         cells.want.sum() < needed.want.sum()

@@ -9,15 +9,18 @@ from ableloop.inference.evidence import Evidence
 from ableloop.logic.observations import UNKNOWN
 from ableloop.protocols.situation import Situation
 
-_ENOUGH_COMPARISONS = 1500
+_TO_CHECK, _TO_ESTIMATE = 200, 1500  # comparisons
 _FIRST_REPEATS, _LATER_REPEATS = 8, 3
 _SUSPECT_WIDTH = 6
 _SUSPECT_NOISE = 0.05
 
 
 def for_the_estimate(situation: Situation, rng: np.random.Generator) -> list[int]:
-    """Earlier observations whose repeats would sharpen the estimate of the noise."""
-    if situation.design.noise != "estimate" or situation.comparisons >= _ENOUGH_COMPARISONS:
+    """Earlier observations whose repeats would estimate the noise, or check the stated rate."""
+    stated = situation.design.noise == situation.evidence.noise
+    if not situation.design.noise or situation.comparisons >= (
+        _TO_CHECK if stated else _TO_ESTIMATE
+    ):
         return []
     whole = np.flatnonzero((situation.evidence.observations.before != UNKNOWN).all(axis=1))
     count = _LATER_REPEATS if situation.comparisons else _FIRST_REPEATS

@@ -9,6 +9,7 @@ from ableloop.protocols.situation import Situation
 WORST_GENE = 10
 """`risk` bounds the mean over the genes. One gene may carry up to this many times as much."""
 
+_CLOSE = 11.0  # bits
 _DRAWS = 3000
 _LEAST_DRAWS = 64
 
@@ -21,6 +22,18 @@ def audited_spots(situation: Situation, gene: int, rule: Rule) -> Blind:
 def practice_spots(situation: Situation, gene: int, rule: Rule) -> Blind:
     """A separate sample for queries to aim at. Aiming at the audit's would flatter its estimate."""
     return _spots(situation, gene, rule, situation.rng("practice", gene, situation.rounds))
+
+
+def close_rivals(situation: Situation, gene: int, rule: Rule) -> list[Rule]:
+    """With noise, rules that read some of the errors as real, and fit nearly as well.
+
+    A sample seldom draws the few rivals that the data favour, so these are searched for.
+    """
+    if not situation.evidence.noise:
+        return []
+    found = situation.proposer.propose(situation.evidence, gene, situation.wiring, count=4)
+    own = next((cost for cost, rival in found if rival == rule), found[0].cost)
+    return [rival for cost, rival in found if rival != rule and cost < own + _CLOSE]
 
 
 def _spots(situation: Situation, gene: int, rule: Rule, rng: np.random.Generator) -> Blind:

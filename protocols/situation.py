@@ -22,14 +22,20 @@ PATIENCE = 32
 """After this many fruitless tries, a piece of evidence counts as beyond the oracle."""
 
 _GUESSED_NOISE = 0.03
+_ENOUGH_TO_OVERRULE = 100
 
 
 def evidence_of(design: Design, observations: Observations) -> tuple[Evidence, int]:
-    """The observations under the design's noise and prior, and the comparisons behind any estimate."""
-    noise, comparisons = design.noise, 0
+    """The observations under the design's noise and prior, and the comparisons behind any estimate.
+
+    A stated rate gives way to the estimate if repeats show it to be far too low.
+    """
+    noise = design.noise
+    rate, comparisons = estimate_noise(observations) if noise else (0.0, 0)
     if isinstance(noise, str):
-        rate, comparisons = estimate_noise(observations)
         noise = rate if comparisons else _GUESSED_NOISE
+    elif comparisons >= _ENOUGH_TO_OVERRULE and rate > 1.5 * noise + 0.02:
+        noise = rate
     return Evidence(observations, noise, beliefs_of(design.prior, design.genes)), comparisons
 
 
@@ -38,7 +44,7 @@ class Situation:
     design: Design
     evidence: Evidence
     comparisons: int
-    """If the noise is estimated, the number of repeated read-outs behind the estimate."""
+    """The number of repeated read-outs from which the noise is estimated."""
     asked_in: Counts
     """The round that asked for each observation; 0 if none did."""
     findings: Sequence[Finding]

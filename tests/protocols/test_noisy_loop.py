@@ -66,10 +66,11 @@ def test_one_wrong_answer_is_asked_again_not_explained_away(tmp_path):
         assert campaign.verify().ok
 
 
-def test_understated_noise_is_reported(tmp_path):
-    report, _ = run(tmp_path, NETWORK, {"noise": 0.15}, noise=0.02)
-    assert report.stop_reason == "conflicting"
-    assert not compare(report, NETWORK).wrong_certificates
+def test_a_rate_that_repeats_refute_gives_way_to_their_estimate(tmp_path):
+    report, certificates = run(tmp_path, NETWORK, {"noise": 0.12}, noise=0.02)
+    assert (report.stop_reason, compare(report, NETWORK).inexact) == ("all certified", [])
+    assert report.noise > 0.1
+    assert "estimate from repeats" in certificates["G0"].assumptions[1]
 
 
 def test_missing_read_outs_cost_little(tmp_path):
