@@ -76,7 +76,7 @@ class Decisions:
             self.draft.add(events.ThresholdsSet(thresholds=changed))
 
     def _reopen(self, earlier: State, changed: set[str]) -> None:
-        """A gene whose certificate cites a result that no longer says the same is confirmed afresh."""
+        """A certificate that cites a result which no longer says the same must be earned again."""
         state, reopened = self.draft.state, {}
         for gene, name in enumerate(state.genes if changed else ()):
             issued, regulators = state.certificates.get(name), state.findings[gene].regulators

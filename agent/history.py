@@ -120,7 +120,8 @@ def _claims(event: Event, state: State, latest: tuple[str, ...]) -> _Told:
         case events.CertificatesIssued():
             for issued in event.certificates:
                 rule = state.findings[state.genes.index(issued.gene)].rule
-                text = f"{formula(rule, state.genes) if rule else ''}; passed {', '.join(issued.audits)}"
+                written = formula(rule, state.genes) if rule else ""
+                text = f"{written}; passed {', '.join(issued.audits)}"
                 cited = tuple(dict.fromkeys(issued.witnesses + issued.confirmations))
                 yield "certified", issued.gene, text, cited
         case events.CertificateRevoked():

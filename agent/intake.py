@@ -1,4 +1,4 @@
-"""Joining results to what was asked, by id. Every row is used, skipped for a reason, or a problem."""
+"""Joining results to what was asked, by id. A row is used, skipped for a reason, or a problem."""
 
 from collections import Counter
 from collections.abc import Iterable

@@ -149,11 +149,8 @@ class Agent:
                 logger.warning("%s", error)
             self._complaint = str(error)
             return
-        state, now, settings = (
-            self._journal.current(),
-            self._journal.clock(),
-            self.campaign.settings,
-        )
+        state, now = self._journal.current(), self._journal.clock()
+        settings = self.campaign.settings
         overdue = sum(settings.is_overdue(state, name, now) for name in state.pending)
         situation = (self._journal.head, overdue, settings.due(state, now) <= now)
         if situation != self._asked_at:

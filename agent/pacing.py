@@ -77,7 +77,7 @@ class Pacing(Record):
         return now >= state.round_times[state.asked_in[query_id] - 1] + self.timeout
 
     def due(self, state: State, now: datetime) -> datetime:
-        """The first moment from `now` on at which a round may be planned, if nothing more comes in."""
+        """The first moment from `now` at which a round may be planned, if no more results come."""
         if state.rounds:
             asked = [name for name, number in state.asked_in.items() if number == state.rounds]
             back = sum(name not in state.pending for name in asked)

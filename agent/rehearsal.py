@@ -2,11 +2,10 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from statistics import median_high
 from typing import Any
-
-import numpy as np
 
 from ableloop.agent.pacing import Pacing
 from ableloop.agent.starts import simulated
@@ -69,19 +68,18 @@ def rehearse(
         reasons[str(report.stop_reason)] += 1
         if progress:
             progress(run + 1)
-    wells_, plates_, rounds, certified = (
-        Spread(least=low, median=middle, most=high)
-        for low, middle, high in np.percentile(
-            figures, [0, 50, 100], axis=0, method="higher"
-        ).T.tolist()
-    )
+    spreads = [_spread(column) for column in zip(*figures, strict=True)]
     return Rehearsal(
         runs=runs,
-        wells=wells_,
-        plates=plates_,
-        rounds=rounds,
-        certified_genes=certified,
+        wells=spreads[0],
+        plates=spreads[1],
+        rounds=spreads[2],
+        certified_genes=spreads[3],
         exact_runs=sum(not truth.inexact for truth in truths),
         wrong_certificates=sum(len(truth.wrong_certificates) for truth in truths),
         stop_reasons=reasons,
     )
+
+
+def _spread(values: Sequence[int]) -> Spread:
+    return Spread(least=min(values), median=median_high(values), most=max(values))

@@ -7,7 +7,7 @@ from ableloop.store.state import State
 
 
 def retractable(state: State, names: Iterable[str]) -> list[str]:
-    """The ids that these ids, plates (`P3`) and wells (`P3:B07`) stand for, less those retracted."""
+    """The ids that ids, plates (`P3`) and wells (`P3:B07`) stand for, less those retracted."""
     known: dict[str, list[str]] = {}
     for request in state.requests.values():
         for key in request.id, request.plate, f"{request.plate}:{request.well}":

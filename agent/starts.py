@@ -45,7 +45,7 @@ def simulated(path: PathName, model: Network | PathName, **settings: Any) -> Cam
 def replayed(
     path: PathName, table: PathName, *, time_series: bool = False, **settings: Any
 ) -> Campaign:
-    """Create, or resume, a campaign that a recorded table answers. The folder keeps a copy of it."""
+    """Create, or resume, a campaign that a recorded table answers. The folder keeps a copy."""
     results = read_table(table, time_series=time_series)
     chosen = Settings.of({**settings, "genes": results.genes})
     Replay(results, chosen.thresholds)  # refuse a bad table before anything is created

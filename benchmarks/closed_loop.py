@@ -7,32 +7,40 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 from statistics import median
-from zlib import crc32
 
 import numpy as np
 
 from ableloop.inference import fit
 from ableloop.logic import compare
-from benchmarks.harness import arguments, campaign, cases, model, on_all_cores, print_table, summary
+from benchmarks.harness import (
+    Case,
+    arguments,
+    campaign,
+    cases,
+    model,
+    on_all_cores,
+    print_table,
+    summary,
+)
+from benchmarks.screens import screen
 
 ROWS = (50, 100, 200, 500)
 
 
-def screen(case: tuple[Path, int], rows: int) -> tuple[np.ndarray, np.ndarray]:
+def exact_share(
+    case: Case, rows: int, mode: str = "random", noise: float = 0.0, proposer: str = "search"
+) -> float:
+    """The share of genes whose rule `fit` gets exactly."""
     network = model(case[0])
-    rng = np.random.default_rng([case[1], crc32(case[0].name.encode()), rows])
-    before = rng.integers(0, 2, (rows, len(network.genes)))
-    return before, network.step(before)
+    report = fit(*screen(case, rows, mode, noise), network.genes, proposer, noise=noise)
+    return compare(report, network).exact / len(network.genes)
 
 
-def passive(case: tuple[Path, int]) -> list[float]:
-    """The share of exact rules at each number of random rows."""
-    network = model(case[0])
-    truths = (compare(fit(*screen(case, rows), network.genes), network) for rows in ROWS)
-    return [truth.exact / truth.genes for truth in truths]
+def passive(case: Case) -> list[float]:
+    return [exact_share(case, rows) for rows in ROWS]
 
 
-def fit_seconds(case: tuple[Path, int]) -> tuple[float, float]:
+def fit_seconds(case: Case) -> tuple[float, float]:
     """Ours and one decision tree for each gene, on the same 500 rows."""
     from sklearn.tree import DecisionTreeClassifier  # here, so that it is not in `large`'s memory
 

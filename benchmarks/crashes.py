@@ -75,7 +75,7 @@ def survive_kills(folder: Path, kills: int, seed: int) -> Outcome:
 
 
 def _kill_once(folder: Path, rng: random.Random) -> bool:
-    """The clock starts once the agent is warm, so that kills land in its work, not in its imports."""
+    """The clock starts once the agent is warm, so kills land in its work, not its imports."""
     script = (
         "import sys, tempfile; from ableloop.agent import Campaign, simulated;"
         "from ableloop.logic import random_network;"

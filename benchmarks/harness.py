@@ -8,12 +8,16 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain, pairwise
 from pathlib import Path
 from statistics import mean
 from typing import Any, TypeVar
 
 from ableloop.agent import simulated
 from ableloop.logic import Network, Report, compare, read_bnet
+
+Case = tuple[Path, int]
+"""A model and a seed."""
 
 _Job = TypeVar("_Job")
 _Outcome = TypeVar("_Outcome")
@@ -28,7 +32,7 @@ def arguments(description: str | None, seeds: int) -> argparse.ArgumentParser:
     return parser
 
 
-def cases(options: argparse.Namespace) -> list[tuple[Path, int]]:
+def cases(options: argparse.Namespace) -> list[Case]:
     """Every pair of a model and a seed."""
     index = options.folder / "index.csv"
     paths = sorted(options.folder.glob("*.bnet"))
@@ -54,15 +58,20 @@ class Run:
     issued: int
     revoked: int
     seconds: float
+    slowest_round: float
+    """Seconds to take a round's results, assess them and plan the next."""
+    states: frozenset[str]
 
 
-def campaign(case: tuple[Path, int], **settings: Any) -> Run:
+def campaign(case: Case, **settings: Any) -> Run:
     path, seed = case
     with tempfile.TemporaryDirectory() as folder:
         started = time.perf_counter()
         with simulated(folder, model(path), seed=seed, **settings) as running:
-            report = running.run()
+            ticks = [time.perf_counter()]
+            report = running.run(progress=lambda _: ticks.append(time.perf_counter()))
             seconds = time.perf_counter() - started
+            states = frozenset(r.before for r in running.journal.current().requests.values())
             kinds = [change.kind for change in running.history()]
     truth = compare(report, model(path))
     return Run(
@@ -72,6 +81,8 @@ def campaign(case: tuple[Path, int], **settings: Any) -> Run:
         issued=kinds.count("certified"),
         revoked=kinds.count("revoked"),
         seconds=seconds,
+        slowest_round=max(later - earlier for earlier, later in pairwise(ticks)),
+        states=states,
     )
 
 
@@ -96,5 +107,6 @@ def on_all_cores(job: Callable[[_Job], _Outcome], jobs: Iterable[_Job]) -> list[
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    for row in (header, ["---"] * len(header), *rows):
+    for row in chain([header, ["---"] * len(header)], rows):
         print(f"| {' | '.join(row)} |", flush=True)
+    print()

@@ -15,7 +15,7 @@ from ableloop.logic.rule import Rule
 
 
 class Swap(NamedTuple):
-    """A function with `added` for `dropped` fits. Reading `row` with `added` at `value` tests it."""
+    """A rule with `added` for `dropped` fits. Reading `row` with `added` at `value` tests it."""
 
     dropped: int
     added: int

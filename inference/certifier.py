@@ -16,7 +16,7 @@ from ableloop.logic.rule import Rule, all_rows, input_columns, set_bits
 
 
 class Verdict(NamedTuple):
-    """`off` and `on` are masks of the rows observed so; `clash` lists observations that disagree."""
+    """`off` and `on` are masks of the rows observed so; `clash` lists those that disagree."""
 
     status: Literal["open", "unique", "conflicting"]
     off: int

@@ -1,14 +1,17 @@
 """From a set of regulators that fits to a whole rule: prune it, then fill the unseen rows."""
 
 from collections.abc import Sequence
-from math import comb, lgamma, log, log2
+from math import comb, inf, lgamma, log, log2
+from typing import NamedTuple
+
+import numpy as np
 
 from ableloop.inference.evidence import Evidence, flags_of, masks_of
 from ableloop.inference.kernels import Counts, Floats
 from ableloop.inference.noise import NOISY_LEAD, error_cost
 from ableloop.inference.prior import NOT_MONOTONE, NOT_NESTED, width_costs
 from ableloop.inference.proposer import Candidate
-from ableloop.logic.rule import Rule, all_rows, cofactors, input_columns
+from ableloop.logic.rule import Rule, all_rows, input_columns
 
 _TERM_COST = 1.0
 _SIGN_COSTS = (1.4, 0.7)
@@ -20,28 +23,61 @@ def least_cost(genes: int, width: int) -> float:
     return unordered + NOT_NESTED + width * min(_SIGN_COSTS)
 
 
-def complete_rule(
-    evidence: Evidence, gene: int, refunds: Floats, support: Sequence[int], lead: int = 1
-) -> Candidate | None:
-    """The shortest rule found on a minimal subset of `support`, monotone if the data allow.
+class Partial(NamedTuple):
+    """The rows that were observed off and on, over regulators that each show an effect."""
 
-    With noise, it follows only the rows in which one value has this `lead` over the other.
+    support: tuple[int, ...]
+    off: int
+    on: int
+
+
+def pruned(evidence: Evidence, gene: int, support: Sequence[int], lead: int = 1) -> Partial | None:
+    """A minimal subset of `support` that fits, if it does.
+
+    With noise, a row is observed when one value has this `lead` over the other.
     """
-    counts, width = evidence.tally(gene, support), len(support)
-    off, on = masks_of(counts - counts[::-1] >= lead if evidence.noise else counts > 0)
-    if off & on or not off or not on:
-        return None
-    rising, falling = [], []
-    for j in range(width):
-        (off_0, off_1), (on_0, on_1) = cofactors(off, width, j), cofactors(on, width, j)
-        if not (off_0 & on_1 or on_0 & off_1):
-            return complete_rule(evidence, gene, refunds, [*support[:j], *support[j + 1 :]], lead)
-        rising.append(bool(off_0 & on_1))
-        falling.append(bool(on_0 & off_1))
+    counts, support = evidence.tally(gene, support), list(support)
+    while True:
+        off, on = masks_of(counts - counts[::-1] >= lead if evidence.noise else counts > 0)
+        if off & on or not off or not on:
+            return None
+        found = Partial(tuple(support), off, on)
+        idle = next((j for j in range(len(support)) if not any(_effects(found, j))), None)
+        if idle is None:
+            return found
+        del support[idle]
+        counts = counts.reshape(2, -1, 2, 1 << idle).sum(axis=2).reshape(2, -1)
+        if not evidence.complete:  # rows in which only that gene was unknown now count
+            counts = evidence.tally(gene, support)
+
+
+def _effects(partial: Partial, position: int) -> tuple[bool, bool]:
+    """Whether switching this regulator on was seen to raise the output, and to lower it."""
+    shift, column = 1 << position, input_columns(len(partial.support))[position]
+    return (
+        bool(partial.off << shift & column & partial.on),
+        bool(partial.on << shift & column & partial.off),
+    )
+
+
+def complete_rule(
+    evidence: Evidence, gene: int, refunds: Floats, partial: Partial, bound: float = inf
+) -> Candidate | None:
+    """The shortest rule found with these rows, monotone if they allow.
+
+    None if it is sure to cost more than `bound`.
+    """
+    support, off, on = partial
+    width = len(support)
+    rising, falling = zip(*(_effects(partial, j) for j in range(width)), strict=True)
     everywhere, columns = all_rows(width), input_columns(width)
     cost = least_cost(evidence.genes, width) + sum(falling) * (_SIGN_COSTS[0] - _SIGN_COSTS[1])
     cost -= sum(float(refunds[int(up), r]) for up, r in zip(rising, support, strict=True))
     cost += NOT_MONOTONE * sum(a and b for a, b in zip(rising, falling, strict=True))
+    if evidence.noise:
+        counts = evidence.tally(gene, support)
+        if cost + counts.min(axis=0).sum() * error_cost(evidence.noise) > bound:
+            return None
     signed = [c for c, up in zip(columns, rising, strict=True) if up]
     signed += [c ^ everywhere for c, down in zip(columns, falling, strict=True) if down]
     either = [*columns, *(c ^ everywhere for c in columns)]
@@ -50,7 +86,7 @@ def complete_rule(
         clauses = _cover(off, on, [literal ^ everywhere for literal in literals], width)
         if terms and clauses:
             shape, table = min(terms, (clauses[0], clauses[1] ^ everywhere))
-            rule = Rule(tuple(support), table)
+            rule = Rule(support, table)
             if evidence.noise and not _earned(rule, counts):
                 return None
             return Candidate(cost + extra + shape + misfit(evidence, gene, rule), rule)
@@ -59,10 +95,10 @@ def complete_rule(
 
 def _earned(rule: Rule, counts: Counts) -> bool:
     """Whether fixing any one regulator, off or on, would add more than a stray error."""
-    leads, width = counts[1] - counts[0], rule.width
-    fixed = (side for j in range(width) for side in cofactors(rule.table, width, j))
-    own, *others = (int(leads @ flags_of(table, len(leads))) for table in (rule.table, *fixed))
-    return own - max(others) >= NOISY_LEAD
+    outputs, rows = flags_of(rule.table, counts.shape[1]), np.arange(counts.shape[1])
+    bits = 1 << np.arange(rule.width)[:, None]
+    scores = outputs[np.r_[rows[None], rows & ~bits, rows | bits]] @ (counts[1] - counts[0])
+    return bool(scores[0] - scores[1:].max() >= NOISY_LEAD)
 
 
 def misfit(evidence: Evidence, gene: int, rule: Rule) -> float:

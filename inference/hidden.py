@@ -22,8 +22,10 @@ MAX_HIDDEN = 7
 _TEMPER = 0.6
 """Plain likelihood ratios have mean 1, so stray flips would keep a sum of them from falling."""
 _LONGEST_DEFICIT = 2
+"""Read-outs that favour a rival raise its odds up to this lead. `close_rivals` sees to the rest."""
 _NEGLIGIBLE = 1e-5
 _USUAL_WIDEST = 5
+"""Rules this wide are expected in any network, even if none has been seen yet."""
 _SCEPTIC = 5
 """One draw in this many takes every gene and sign as equally likely, in case the prior misleads."""
 _BEYOND_WIDEST = 0.4
@@ -31,7 +33,7 @@ _BEYOND_WIDEST = 0.4
 
 
 class Blind(NamedTuple):
-    """Blind spots: `mass[i, literal]` is unseen where all of `contexts[i]` (padded with -1) hold."""
+    """Blind spots: `mass[i, literal]` is unseen where `contexts[i]` (padded with -1) holds."""
 
     contexts: Counts
     mass: NDArray[np.float32]
@@ -50,7 +52,7 @@ def blind_spots(
     draws: int,
     rng: np.random.Generator,
 ) -> Blind:
-    """Draw about `draws` contexts (more for a rule with likelier rivals), and keep those in which some rival survives.
+    """Draw about `draws` contexts, and keep those in which some rival survives.
 
     `odds` are the wiring's; `widest` is the most regulators that any gene is known to have.
     """

@@ -1,11 +1,11 @@
 """The search proposer: decision lists and general rules, ranked together by description length."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from ableloop.inference.covers import complete_rule, least_cost, misfit
+from ableloop.inference.covers import Partial, complete_rule, least_cost, misfit, pruned
 from ableloop.inference.decision_lists import find_lists
 from ableloop.inference.evidence import Evidence
 from ableloop.inference.noise import EXACT, error_cost
@@ -59,6 +59,7 @@ class _Search:
     limit: int
     count: int
     found: list[Candidate]
+    tried: set[Partial] = field(default_factory=set)
 
     def run(self) -> None:
         evidence, gene, found = self.evidence, self.gene, self.found
@@ -88,17 +89,25 @@ class _Search:
             for support in (support for level in levels for support, fits in level if fits):
                 self._complete(support, 1)
             return
-        for support in [list(start)] * bool(start) + [
-            s for level in levels for s, _ in level[:_NOISY_TRIES]
-        ]:
-            if self._promise(support) < min(self.found).cost + self.margin:
+        supports = [support for level in levels for support, _ in level[:_NOISY_TRIES]]
+        for support in [list(start), *supports] if start else supports:
+            if self._promise(support) < self._bound():
                 for lead in 1, 2, 3:
                     self._complete(support, lead)
 
     def _complete(self, support: Sequence[int], lead: int) -> bool:
-        if candidate := complete_rule(self.evidence, self.gene, self.refunds, support, lead):
-            self.found.append(candidate)
-        return bool(candidate)
+        """Whether a rule on these regulators fits."""
+        evidence, gene = self.evidence, self.gene
+        partial = pruned(evidence, gene, support, lead)
+        if partial and partial not in self.tried:
+            self.tried.add(partial)
+            if candidate := complete_rule(evidence, gene, self.refunds, partial, self._bound()):
+                self.found.append(candidate)
+        return bool(partial)
+
+    def _bound(self) -> float:
+        """The cost above which a rule is of no interest."""
+        return min(self.found).cost + self.margin if self.found else np.inf
 
     def _promise(self, support: Sequence[int]) -> float:
         """A hopeful cost for a noisy rule on these regulators. Small cells flatter a wide one."""
@@ -112,7 +121,7 @@ class _Search:
         if not self.found:
             return self.limit
         evidence, width, limit, best = self.evidence, 1, self.limit, min(self.found)
-        bound = best.cost + self.margin
+        bound = self._bound()
         if evidence.noise:  # even the true rule pays for most of the expected flips
             flips = evidence.noise * sum(evidence.read_outs(self.gene))
             bound -= max(0.0, 0.8 * flips - flips**0.5) * error_cost(evidence.noise)

@@ -31,7 +31,7 @@ class Grid:
 
 
 def read_grid(path: Path, is_header: Callable[[list[str]], bool], expected: str) -> Grid:
-    """Find the header, under any separator or on any worksheet. `expected` describes it in errors."""
+    """Find the header, under any separator or on any sheet. `expected` describes it in errors."""
     workbook = path.suffix.lower() in (".xlsx", ".xlsm")
     if path.suffix.lower() in (".xls", ".ods", ".numbers"):
         raise InputError(f"{path}: {path.suffix} files cannot be read. Save it as xlsx or CSV.")

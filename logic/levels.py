@@ -1,7 +1,7 @@
 """Deciding which numbers in a batch are Boolean values, and which are continuous levels.
 
 A reader cannot tell: `1` is on for a Boolean gene and a very low count for a continuous one. So it
-marks words (`T`, `F`), the numerals `0` and `1`, and other numbers apart, and they are settled here.
+marks words (`T`, `F`), the numerals `0` and `1`, and other numbers apart, to be settled here.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -41,10 +41,8 @@ def settled(results: Results, continuous: Collection[int] = ()) -> Results:
     def plain(row: Result) -> Result:
         if not (after or row.raw_after or row.raw_before or (row.before + row.after).strip("01?=")):
             return row
-        (start, raw_before), (end, raw_after) = (
-            part("before", row, before),
-            part("after", row, after),
-        )
+        start, raw_before = part("before", row, before)
+        end, raw_after = part("after", row, after)
         return replace(row, before=start, after=end, raw_before=raw_before, raw_after=raw_after)
 
     return replace(results, rows=list(map(plain, rows)), problems=problems, settled=True)

@@ -11,7 +11,7 @@ Role = Literal["experiment", "replicate", "control"]
 
 CAMPAIGN_TAG = re.compile(r"C-[0-9A-F]{6}", re.I)
 QUERY_ID = re.compile(r"Q\d+(-\d+)?", re.I)
-"""The form of the ids that a campaign issues. Spreadsheets take them for neither numbers nor dates."""
+"""The ids that a campaign issues. Spreadsheets take them for neither numbers nor dates."""
 
 
 @dataclass(frozen=True, slots=True)

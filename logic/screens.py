@@ -1,4 +1,4 @@
-"""Pooled perturbation screens in AnnData's `.h5ad` format: one observation for each perturbation."""
+"""Pooled perturbation screens in AnnData's `.h5ad` format: one observation a perturbation."""
 
 from collections.abc import Sequence
 from os import PathLike
@@ -128,7 +128,7 @@ def _moments(
 def _against_controls(
     means: NDArray[np.float64], errors: NDArray[np.float64], baseline: int
 ) -> Threshold:
-    """A gene is on in the controls if perturbations only lower it, and off if they only raise it."""
+    """A gene is on in the controls if perturbations only lower it, off if they only raise it."""
     level = means[baseline]
     clear = abs(means - level) > _LEAST_Z * np.sqrt(errors + errors[baseline])
     lower, higher = clear & (means * _LEAST_FOLD < level), clear & (means > _LEAST_FOLD * level)

@@ -54,13 +54,7 @@ def read_table(
             rows.append(reader.result(cells, place))
         except InputError as error:
             problems += [f"{place}: {problem}" for problem in error.args]
-    return Results(
-        reader.header.genes,
-        rows,
-        str(path),
-        skipped,
-        problems,
-    )
+    return Results(reader.header.genes, rows, str(path), skipped, problems)
 
 
 class _RowReader:

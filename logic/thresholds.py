@@ -47,13 +47,9 @@ class Threshold(Record):
 
 def choices_by_gene(choices: Choices, genes: Sequence[str]) -> dict[int, Choice]:
     """The genes that are declared continuous, by position."""
-    named = (
-        {}
-        if choices is None
-        else choices
-        if isinstance(choices, dict)
-        else dict.fromkeys(genes, choices)
-    )
+    if choices is None:
+        return {}
+    named = choices if isinstance(choices, dict) else dict.fromkeys(genes, choices)
     find, found = GeneFinder(genes), dict[int, Choice]()
     for name, choice in named.items():
         if not isinstance(choice, str):

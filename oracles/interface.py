@@ -16,7 +16,7 @@ class Abilities:
 
     genes: Sequence[str]
     recorded: Observations | None = None
-    """If it can answer only these rows: their ids and states, with `after` 1 where a gene was read."""
+    """If it can answer only these rows: their ids and states, with `after` 1 for each read gene."""
 
 
 @dataclass(frozen=True)

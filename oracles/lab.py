@@ -71,7 +71,7 @@ class LabQueue:
         return [(path, stamp) for path, stamp in still if stamp[0] and path.resolve() not in busy]
 
     def _file_away(self, path: Path, stamp: _Stamp, accepted: bool, account: str) -> None:
-        """Move the file beside its account, unless it was saved again meanwhile. Never overwrite."""
+        """Move the file beside its account, unless it was saved again since. Never overwrite."""
         if _stamp(path) != stamp:
             return
         folder = self.inbox / ("done" if accepted else "refused")

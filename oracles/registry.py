@@ -16,7 +16,7 @@ ENTRY_POINTS = "ableloop.oracles"
 def open_oracle(
     name: str, genes: Sequence[str], folder: Path, options: Mapping[str, Any]
 ) -> Oracle:
-    """`name` is an entry point or `module:Class`, and is called with `genes`, `folder` and the options."""
+    """`name`, an entry point or `module:Class`, is called with `genes`, `folder` and options."""
     known = {point.name: point.value for point in entry_points(group=ENTRY_POINTS)}
     if name not in known and ":" not in name:
         raise InputError(

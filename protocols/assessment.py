@@ -75,14 +75,14 @@ def _proposed(situation: Situation) -> Iterator[Finding]:
 def _failed_audits(situation: Situation, gene: int, rule: Rule) -> Iterator[Audit]:
     audits = PROCEDURES[situation.design.protocol].audits
     # Where no regulator can be added, every cell of every swap has been read as well.
-    if add_one_rivals(situation.evidence, gene, rule):
+    if incomplete := add_one_rivals(situation.evidence, gene, rule):
         if swap_one_rivals(situation.evidence, gene, rule):
             yield "swap-one"
         if "add-one" in audits:
             yield "add-one"
     if situation.noise is None or variation(situation.evidence, gene, rule).rows.any():
         yield "variation"
-    if "hidden-regulators" in audits and close_rivals(situation, gene, rule):
+    if "hidden-regulators" in audits and not incomplete and close_rivals(situation, gene, rule):
         yield "rivals"
     if exhausted(situation, gene):
         return

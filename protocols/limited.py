@@ -41,9 +41,8 @@ class LimitedBench(FreeBench):
         for _ in range(_STARTS if problem[2].any() else 0):
             if setting := self._set_up(ledger.weighty_context(weights, self.rng)):
                 condition, state, free, spare = setting
-                if (
-                    value := best_flips(state, free, self._limits.pairs, spare, problem)
-                ) > best_value:
+                value = best_flips(state, free, self._limits.pairs, spare, problem)
+                if value > best_value:
                     best, best_value = Choice(state, condition=self._names[condition]), value
         return best
 

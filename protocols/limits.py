@@ -57,10 +57,8 @@ class Limits:
         """Whether the request can be carried out as it is worded."""
         if request.condition not in conditions:
             return False
-        condition, (state,) = (
-            conditions.index(request.condition),
-            values_of([request.before], self.starts.shape[1]),
-        )
+        condition = conditions.index(request.condition)
+        (state,) = values_of([request.before], self.starts.shape[1])
         context = state.astype(np.int64) * len(state) + np.arange(len(state))
         forced = tuple(np.flatnonzero(state != self.starts[condition]).tolist())
         return forced == request.forced and bool(self.within_reach(context[None], condition)[0][0])

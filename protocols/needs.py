@@ -50,11 +50,8 @@ class Needs:
         )
         self._audit = Ledger(Demands.joined(audited, genes), keep)
         self._total_limit = self._limit * max(1, len(audited))
-        self._pursued, self._unreachable, others = (
-            np.zeros(genes, bool),
-            np.zeros(genes),
-            np.ones(genes),
-        )
+        self._pursued, self._unreachable = np.zeros(genes, bool), np.zeros(genes)
+        others = np.ones(genes)
         for gene, one in found.items():
             self._pursued[gene], self._unreachable[gene] = bool(one.practice), one.unreachable
             if one.trial and (rule := findings[gene].rule):

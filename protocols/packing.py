@@ -51,9 +51,8 @@ class Ledger:
             values, pinned = np.divmod(self.weighty_context(weights, rng), self.genes)
             order = rng.random(self.genes)
             state[pinned], order[pinned] = values, -1
-            if (
-                value := _climb(state, order.argsort(kind="stable"), len(pinned), problem)
-            ) > best_value:
+            value = _climb(state, order.argsort(kind="stable"), len(pinned), problem)
+            if value > best_value:
                 best, best_value = state, value
         return best
 
@@ -174,14 +173,8 @@ def best_flips(
                 best, best_gain = gene, gain
         if best < 0:
             break
-        _flip(
-            state[best] * genes + best,
-            (1 - state[best]) * genes + best,
-            holds,
-            pull,
-            unmet,
-            problem,
-        )
+        old, new = state[best] * genes + best, (1 - state[best]) * genes + best
+        _flip(old, new, holds, pull, unmet, problem)
         state[best], free[best] = 1 - state[best], False
         for i in range(len(pairs)):
             if pairs[i, 0] == best or pairs[i, 1] == best:

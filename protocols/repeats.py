@@ -1,4 +1,4 @@
-"""States to ask for a second time: to measure the noise, or to test the claim that there is none."""
+"""States to ask for again: to measure the noise, or to test the claim that there is none."""
 
 from collections.abc import Iterator
 

@@ -61,7 +61,7 @@ class Situation:
     """The states that are still out, but no longer counted on."""
     infeasible: Values
     recorded: Observations | None = None
-    """If the oracle is a table, its unused rows. `after` is 1 where a gene was read, never the value."""
+    """If the oracle is a table, its unused rows. `after` is 1 for a read gene, never its value."""
     assumptions: tuple[str, ...] = ()
     """What the user declared in order to supply these observations."""
 

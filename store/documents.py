@@ -42,7 +42,7 @@ class LogDocument(Record):
 
 
 class CertificateDocument(Record):
-    """`head` is the hash of the event that issued it. `checksum` shows edits, but is no signature."""
+    """`head` is the hash of the issuing event. `checksum` shows edits, but is no signature."""
 
     format: Literal["ableloop-certificate"] = "ableloop-certificate"
     version: Literal[1] = 1
@@ -55,7 +55,7 @@ class CertificateDocument(Record):
 
     @classmethod
     def of(cls, links: list[Link], gene: str) -> "CertificateDocument":
-        """The gene's standing certificate, with the observations as they were when it was issued."""
+        """The gene's standing certificate, with the observations that stood when it was issued."""
         state = then = State()
         for head, entry in unlinked(Head(), links):
             state.apply(entry.event, entry.at)

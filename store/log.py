@@ -1,4 +1,4 @@
-"""The append-only log, in SQLite or PostgreSQL. It can be read and appended to, and nothing else."""
+"""The append-only log, in SQLite or PostgreSQL. It can be read and appended to, nothing else."""
 
 import sqlite3
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,17 @@ from pathlib import Path
 from zlib import crc32
 
 from filelock import FileLock, Timeout
-from sqlalchemy import Connection, Engine, QueuePool, Text, func, insert, inspect, make_url
+from sqlalchemy import (
+    Connection,
+    Engine,
+    QueuePool,
+    Text,
+    bindparam,
+    func,
+    insert,
+    inspect,
+    make_url,
+)
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 from sqlmodel import Field, SQLModel, col, create_engine, select
 
@@ -33,6 +43,13 @@ class _Row(SQLModel, table=True):
     position: int = Field(primary_key=True)
     hash: str
     body: str = Field(sa_type=Text)
+
+
+_LATER_ROWS = (
+    select(_Row.position, _Row.hash, _Row.body)
+    .where(_Row.log == bindparam("log"), _Row.position > bindparam("after"))
+    .order_by(col(_Row.position))
+)
 
 
 class Log:
@@ -79,10 +96,9 @@ class Log:
 
     def read(self, after: int = 0) -> list[Link]:
         """The links past that position, in order."""
-        query = select(_Row.position, _Row.hash, _Row.body).where(_Row.log == self._name)
-        query = query.where(_Row.position > after).order_by(col(_Row.position))
         with self._transaction() as connection:
-            return [Link(*row) for row in connection.execute(query)]
+            rows = connection.execute(_LATER_ROWS, {"log": self._name, "after": after})
+            return [Link(*row) for row in rows]
 
     def append(self, head: Head, links: Sequence[Link]) -> None:
         """Add all the links after `head`, durably, or none.

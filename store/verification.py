@@ -36,12 +36,9 @@ def verify_links(links: Sequence[Link], noted_head: str | None = None) -> Verifi
             if isinstance(event, events.CertificatesIssued):
                 checker, checked = _checker(state), checked + len(event.certificates)
                 problems += [
-                    (
-                        head.position,
-                        f"Event {head.position}, certificate of {claim.gene}: {problem}.",
-                    )
+                    (head.position, f"Event {head.position}, certificate of {claim.gene}: {flaw}.")
                     for claim in event.certificates
-                    for problem in checker.problems(claim)
+                    for flaw in checker.problems(claim)
                 ]
         if not problems:
             problems += [(None, problem) for problem in _standing_problems(state)]

@@ -9,6 +9,8 @@ import click
 from ableloop import logic
 
 PATH = click.Path(path_type=Path)
+_PARAMETERS = {"path", "model", "table", "clock", "files", "time_series", "cls"}
+"""Names that the functions which take settings as keywords use for something else."""
 
 folder = click.argument("folder", metavar="DIR", type=PATH)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
@@ -57,14 +59,6 @@ def settings_of(config: Path | None, **given: Any) -> dict[str, Any]:
     from ableloop.agent.settings import read_toml
 
     values = read_toml(config) if config else {}
-    for reserved in values.keys() & {
-        "path",
-        "model",
-        "table",
-        "clock",
-        "files",
-        "time_series",
-        "cls",
-    }:
+    for reserved in values.keys() & _PARAMETERS:
         raise click.ClickException(f"{config}: {reserved} is not a setting.")
     return values | {name: value for name, value in given.items() if value is not None}

@@ -1,4 +1,4 @@
-"""Any sequence of ask, tell, correct, retract and reopen keeps the certificates true to the data."""
+"""Any sequence of ask, tell, correct, retract and reopen keeps certificates true to the data."""
 
 import tempfile
 
