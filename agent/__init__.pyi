@@ -5,3 +5,4 @@ from .rehearsal import rehearse as rehearse
 from .settings import Settings as Settings
 from .starts import replayed as replayed
 from .starts import simulated as simulated
+from .training import train as train

@@ -59,6 +59,7 @@ class Campaign:
     ) -> Self:
         """Start a campaign in a folder. `files` are stored there for its oracle."""
         path, checked = Path(path).absolute(), Settings.of({"genes": genes, **settings})
+        checked.check_usable()
         campaign = cls(path, folder.new_log(path, checked, files or {}), clock)
         tag = sha256(repr((path.name, checked.genes, checked.seed)).encode(errors="replace"))
         created = events.CampaignCreated(

@@ -11,7 +11,7 @@ from ableloop.logic.results import Results
 from ableloop.logic.thresholds import decided, thresholds_for
 
 
-def fit_table(table: Results, **settings: Any) -> Report:
+def fit_table(table: Results, *, rescue: bool = False, **settings: Any) -> Report:
     """Rules from a table, with no campaign. Of the settings, it uses those on noise, prior
     knowledge, thresholds and the proposer. Reports of a clash name the file's lines.
     """
@@ -28,5 +28,12 @@ def fit_table(table: Results, **settings: Any) -> Report:
         )
     steps = steps.subset((steps.after != UNKNOWN).any(axis=1))
     return fit_steps(
-        steps, table.genes, chosen.proposer, chosen.noise, chosen.prior, chosen.max_regulators
+        steps,
+        table.genes,
+        chosen.proposer,
+        chosen.noise,
+        chosen.prior,
+        chosen.max_regulators,
+        rescue,
+        chosen.checkpoint,
     ).with_thresholds(thresholds)

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any, Self
 
 import tomli_w
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
 from ableloop.agent.pacing import Pacing
+from ableloop.inference.proposers import proposer_named
 from ableloop.logic.errors import InputError
 from ableloop.logic.files import read_text
 from ableloop.logic.secrets import redacted
@@ -30,6 +31,11 @@ class Settings(Pacing, Design):
     database: str | None = Field(None, repr=False)
     log_name: str | None = None
     oracle_options: dict[str, Any] = Field(default_factory=dict, repr=False)
+
+    @field_validator("checkpoint", mode="before")
+    @classmethod
+    def _from_anywhere(cls, path: object) -> object:
+        return str(Path(path).absolute()) if isinstance(path, str | PathLike) else path
 
     @model_validator(mode="after")
     def _rows_are_used_once(self) -> Self:
@@ -54,10 +60,16 @@ class Settings(Pacing, Design):
                 f"{source}: {'; '.join(dict.fromkeys(map(_problem, error.errors())))}"
             ) from None
 
+    def check_usable(self) -> None:
+        """Whether experiments can be planned here. A log opens and verifies even where not."""
+        if self.proposer != "search":
+            proposer_named(self.proposer, checkpoint=self.checkpoint)
+
     def check_follows(self, old: "Settings", source: str) -> None:
         for fixed in ("genes", "seed"):
             if getattr(self, fixed) != getattr(old, fixed):
                 raise InputError(f"{source}: `{fixed}` cannot change. Put it back, or start anew.")
+        self.check_usable()
 
     def logged(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude=_PRIVATE)
@@ -76,8 +88,9 @@ def read_toml(path: str | PathLike[str]) -> dict[str, Any]:
         values = tomllib.loads(read_text(Path(path)))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
-    if isinstance(values.get("prior"), str):  # a file, named from where this one is
-        values["prior"] = Path(path).parent / values["prior"]
+    for key in "prior", "checkpoint":  # files, named from where this one is
+        if isinstance(values.get(key), str):
+            values[key] = str(Path(path).absolute().parent / values[key])
     return values
 
 

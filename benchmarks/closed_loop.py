@@ -12,16 +12,8 @@ import numpy as np
 
 from ableloop.inference import fit
 from ableloop.logic import compare
-from benchmarks.harness import (
-    Case,
-    arguments,
-    campaign,
-    cases,
-    model,
-    on_all_cores,
-    print_table,
-    summary,
-)
+from benchmarks.harness import arguments, campaign, cases, on_all_cores, print_table, summary
+from benchmarks.models import Case, model
 from benchmarks.screens import screen
 
 ROWS = (50, 100, 200, 500)

@@ -1,23 +1,21 @@
 """What the benchmarks share: choosing models, running campaigns on all cores, printing tables."""
 
 import argparse
-import csv
+import os
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from functools import cache
 from itertools import chain, pairwise
 from pathlib import Path
 from statistics import mean
 from typing import Any, TypeVar
 
 from ableloop.agent import simulated
-from ableloop.logic import Network, Report, compare, read_bnet
-
-Case = tuple[Path, int]
-"""A model and a seed."""
+from ableloop.inference.executors import executor
+from ableloop.logic import Report, compare
+from benchmarks.models import Case, cohort, model
+from benchmarks.screens import write_screen
 
 _Job = TypeVar("_Job")
 _Outcome = TypeVar("_Outcome")
@@ -34,26 +32,14 @@ def arguments(description: str | None, seeds: int) -> argparse.ArgumentParser:
 
 def cases(options: argparse.Namespace) -> list[Case]:
     """Every pair of a model and a seed."""
-    index = options.folder / "index.csv"
-    paths = sorted(options.folder.glob("*.bnet"))
-    if index.exists():
-        rows = csv.DictReader(index.read_text().splitlines())
-        paths = [options.folder / row["file"] for row in rows if row["cohort"] == options.cohort]
-    if not paths:
-        raise SystemExit(f"{options.folder} has no models of that cohort.")
     seeds = range(options.first_seed, options.first_seed + options.seeds)
-    return [(path, seed) for path in paths for seed in seeds]
-
-
-@cache
-def model(path: Path) -> Network:
-    return read_bnet(path)
+    return [(path, seed) for path in cohort(options.folder, options.cohort) for seed in seeds]
 
 
 @dataclass(frozen=True)
 class Run:
     report: Report
-    exact: bool
+    inexact: list[str]
     wrong: int
     issued: int
     revoked: int
@@ -62,21 +48,30 @@ class Run:
     """Seconds to take a round's results, assess them and plan the next."""
     states: frozenset[str]
 
+    @property
+    def share(self) -> float:
+        """The share of genes whose rule is exact."""
+        return 1 - len(self.inexact) / len(self.report.genes)
 
-def campaign(case: Case, **settings: Any) -> Run:
+
+def campaign(case: Case, warm_start: tuple[int, str] | None = None, **settings: Any) -> Run:
+    """`warm_start` gives the rows and the mode of a screen to import first."""
     path, seed = case
+    network = model(path)
     with tempfile.TemporaryDirectory() as folder:
         started = time.perf_counter()
-        with simulated(folder, model(path), seed=seed, **settings) as running:
+        with simulated(folder, network, seed=seed, **settings) as running:
+            if warm_start:
+                running.tell(write_screen(Path(folder, "screen.csv"), case, *warm_start))
             ticks = [time.perf_counter()]
             report = running.run(progress=lambda _: ticks.append(time.perf_counter()))
             seconds = time.perf_counter() - started
             states = frozenset(r.before for r in running.journal.current().requests.values())
             kinds = [change.kind for change in running.history()]
-    truth = compare(report, model(path))
+    truth = compare(report, network)
     return Run(
         report,
-        exact=not truth.inexact,
+        inexact=truth.inexact,
         wrong=len(truth.wrong_certificates),
         issued=kinds.count("certified"),
         revoked=kinds.count("revoked"),
@@ -90,7 +85,7 @@ def summary(runs: Sequence[Run]) -> dict[str, str]:
     standing = sum(run.report.counts()["certified"] for run in runs)
     wrong, issued = sum(run.wrong for run in runs), sum(run.issued for run in runs)
     ever = wrong + sum(run.revoked for run in runs)
-    whole = [run.exact and run.report.stop_reason == "all certified" for run in runs]
+    whole = [not run.inexact and run.report.stop_reason == "all certified" for run in runs]
     return {
         "whole": f"{mean(whole):.1%}",
         "wrong": f"{wrong / max(standing, 1):.3%} ({wrong} of {standing:,})",
@@ -102,7 +97,8 @@ def summary(runs: Sequence[Run]) -> dict[str, str]:
 
 
 def on_all_cores(job: Callable[[_Job], _Outcome], jobs: Iterable[_Job]) -> list[_Outcome]:
-    with ProcessPoolExecutor() as pool:
+    """Or on the Dask cluster whose address is in ABLELOOP_CLUSTER."""
+    with executor(cluster=os.environ.get("ABLELOOP_CLUSTER"), processes=True) as pool:
         return list(pool.map(job, jobs))
 
 

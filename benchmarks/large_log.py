@@ -8,12 +8,10 @@ import time
 from pathlib import Path
 from statistics import median
 
-import numpy as np
-
 from ableloop.agent import simulated
-from ableloop.logic import Network, random_network
-from ableloop.logic.grids import write_grid
 from benchmarks.harness import print_table
+from benchmarks.models import random_cases
+from benchmarks.screens import write_screen
 
 ABLELOOP = Path(sys.executable).with_name("ableloop")
 GENES = 50
@@ -28,17 +26,11 @@ def seconds(*words: str | Path, repeats: int = 3) -> str:
     return f"{median(times):.2f} s"
 
 
-def write_screen(path: Path, network: Network, rows: int) -> None:
-    before = np.random.default_rng(0).integers(0, 2, (rows, GENES))
-    header = [f"{part}:{gene}" for part in ("before", "after") for gene in network.genes]
-    write_grid(path, [header, *np.c_[before, network.step(before)].tolist()])
-
-
 def times(scratch: Path, imported: int) -> list[str]:
     """The campaign imports its rows and is then run to the end, so every certificate faces them."""
-    network, folder, table = random_network(GENES, 5), scratch / "campaign", scratch / "screen.csv"
-    write_screen(table, network, imported)
-    with simulated(folder, network) as campaign:
+    folder, (case,) = scratch / "campaign", random_cases(scratch, [GENES], 5)
+    table = write_screen(scratch / "screen.csv", case, imported)
+    with simulated(folder, case[0]) as campaign:
         tell = seconds("tell", folder, table, repeats=1)
         size = f"{campaign.run().observations:,}"
     reading = (seconds(command, folder) for command in ("status", "history", "verify"))

@@ -9,17 +9,8 @@ import numpy as np
 
 from ableloop.logic import Network
 from benchmarks.closed_loop import exact_share
-from benchmarks.harness import (
-    Case,
-    Run,
-    arguments,
-    campaign,
-    cases,
-    model,
-    on_all_cores,
-    print_table,
-    summary,
-)
+from benchmarks.harness import Run, arguments, campaign, cases, on_all_cores, print_table, summary
+from benchmarks.models import Case, model
 from benchmarks.screens import rng_of
 
 CONDITIONS, SETTLING_STEPS, UNSEEN = 8, 20, 2000

@@ -1,10 +1,12 @@
 """Passive data from a model: random states, trajectories and their neighbourhoods."""
 
+from pathlib import Path
 from zlib import crc32
 
 import numpy as np
 
-from benchmarks.harness import Case, model
+from ableloop.logic.grids import write_grid
+from benchmarks.models import Case, model
 
 STEPS = 10
 
@@ -37,3 +39,9 @@ def screen(
     before = states(case, rows, mode)
     flipped = rng_of(case, rows, 1).random(before.shape) < noise
     return before, model(case[0]).step(before) ^ flipped
+
+
+def write_screen(path: Path, case: Case, rows: int, mode: str = "random") -> Path:
+    header = [f"{part}:{gene}" for part in ("before", "after") for gene in model(case[0]).genes]
+    write_grid(path, [header, *np.hstack(screen(case, rows, mode)).tolist()])
+    return path

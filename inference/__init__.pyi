@@ -3,6 +3,8 @@ from .certifier import lift_cert as lift_cert
 from .evidence import Evidence as Evidence
 from .fitting import fit as fit
 from .fitting import fit_steps as fit_steps
+from .pool import Pool as Pool
 from .proposer import Candidate as Candidate
 from .proposer import Proposer as Proposer
-from .search import SearchProposer as SearchProposer
+from .proposers import PROPOSERS as PROPOSERS
+from .proposers import proposer_named as proposer_named

@@ -11,9 +11,12 @@ from ableloop.inference.kernels import Counts, Floats
 from ableloop.inference.noise import NOISY_LEAD, error_cost
 from ableloop.inference.prior import NOT_MONOTONE, NOT_NESTED, width_costs
 from ableloop.inference.proposer import Candidate
+from ableloop.logic.formula import literal_count
 from ableloop.logic.rule import Rule, all_rows, input_columns
 
 _TERM_COST = 1.0
+_REPEAT_COST = 1.5
+_WIDEST_FACTORED = 8
 _SIGN_COSTS = (1.4, 0.7)
 
 
@@ -85,12 +88,18 @@ def complete_rule(
         terms = _cover(on, off, literals, width)
         clauses = _cover(off, on, [literal ^ everywhere for literal in literals], width)
         if terms and clauses:
-            shape, table = min(terms, (clauses[0], clauses[1] ^ everywhere))
+            forms = terms, (clauses[0], clauses[1] ^ everywhere)
+            shape, table = min((bits + _repeats(form, width), form) for bits, form in forms)
             rule = Rule(support, table)
             if evidence.noise and not _earned(rule, counts):
                 return None
             return Candidate(cost + extra + shape + misfit(evidence, gene, rule), rule)
     return None
+
+
+def _repeats(table: int, width: int) -> float:
+    """Published rules seldom name a regulator twice. Wide ones are too slow to factor here."""
+    return _REPEAT_COST * (literal_count(table, width) - width) if width <= _WIDEST_FACTORED else 0
 
 
 def _earned(rule: Rule, counts: Counts) -> bool:

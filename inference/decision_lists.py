@@ -23,7 +23,8 @@ from ableloop.inference.kernels import (
 from ableloop.inference.noise import EXACT, NOISY_LEAD, error_cost
 from ableloop.inference.prior import NEW_LAYER, activator_chance, width_costs
 from ableloop.inference.proposer import Candidate
-from ableloop.logic.rule import Rule, all_rows, input_columns
+from ableloop.logic.canalizing import Step, rule_of
+from ableloop.logic.rule import Rule
 
 # The fields of a list in the beam.
 _KEY, _PARENT, _STEP, _LAYER, _INHIBITORS, _ACTIVATORS = range(6)
@@ -52,22 +53,29 @@ def find_lists(
         margin,
     )
     return [
-        Candidate(cost, rule_of_list([step for step in path if step >= 0], evidence.genes))
+        Candidate(cost, _rule(path, evidence.genes))
         for cost, path in zip(costs.tolist(), steps.tolist(), strict=True)
         if cost < np.inf
     ]
 
 
-def rule_of_list(steps: list[int], genes: int) -> Rule:
-    """The rule of a decision list, each of whose steps is `2 * literal + output`."""
-    regulators = sorted([(step >> 1) % genes for step in steps])
-    columns, everywhere = input_columns(len(steps)), all_rows(len(steps))
-    table = 0 if steps[-1] & 1 else everywhere
-    for step in reversed(steps):
-        value, regulator = divmod(step >> 1, genes)
-        holds = columns[regulators.index(regulator)] ^ (0 if value else everywhere)
-        table = table | holds if step & 1 else table & ~holds
-    return Rule(tuple(regulators), table)
+def _rule(path: list[int], genes: int) -> Rule:
+    """Each step of the path is `2 * literal + output`, and it is padded with -1."""
+    return rule_of([Step((s >> 1) % genes, (s >> 1) // genes, s & 1) for s in path if s >= 0])
+
+
+def list_cost(layers: list[list[Step]], refunds: Floats) -> float:
+    """What the search charges for a nested canalizing rule, apart from its errors."""
+    width = sum(map(len, layers))
+    cost, last = width_costs(refunds.shape[1])[width] - (width == 1), -1
+    for layer in layers:
+        signs = [0, 0]
+        for gene, value, output in layer:
+            activates = int(value == output)
+            cost += _step_cost(last, signs[0], signs[1], output, activates)
+            cost -= refunds[activates, gene]
+            signs[activates], last = signs[activates] + 1, output
+    return float(cost)
 
 
 @helper

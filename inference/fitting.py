@@ -1,6 +1,6 @@
 """Rules from a table of observations, with no campaign."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,13 +9,17 @@ from ableloop.inference.beliefs import beliefs_of
 from ableloop.inference.evidence import Evidence
 from ableloop.inference.findings import best_rules, finding_of
 from ableloop.inference.noise import estimate_noise
-from ableloop.inference.proposers import proposer_named
+from ableloop.inference.pool import PooledProposer
+from ableloop.inference.proposers import neural_source, proposer_named
+from ableloop.inference.rescue import Rescue
+from ableloop.inference.wiring import Wiring
+from ableloop.logic.claims import Finding
 from ableloop.logic.errors import InputError
 from ableloop.logic.genes import checked_genes
 from ableloop.logic.knowledge import Prior, checked_prior
 from ableloop.logic.observations import Observations, checked_noise, checked_values
-from ableloop.logic.report import Report, gene_reports
-from ableloop.logic.rule import DEFAULT_MAX_REGULATORS
+from ableloop.logic.report import GeneReport, Report, gene_reports
+from ableloop.logic.rule import DEFAULT_MAX_REGULATORS, Rule
 
 
 def fit(
@@ -27,12 +31,15 @@ def fit(
     noise: float | str = 0.0,
     prior: Prior | None = None,
     max_regulators: int = DEFAULT_MAX_REGULATORS,
+    rescue: bool = False,
+    checkpoint: str | None = None,
 ) -> Report:
     """The likeliest rule of each gene. No status is higher than `unique`.
 
     `before` and `after` have shape (observations, genes) and hold 0, 1, or NaN for unknown.
     `noise` is the chance that a read-out is flipped, or "estimate" if some states are repeated.
-    Reports of a clash number the observations from 0.
+    `rescue` runs D4 on the genes that are left unresolved. `checkpoint` names other weights
+    for the neural proposer. Reports of a clash number the observations from 0.
     """
     names = checked_genes(_numbered(before) if genes is None else genes)
     starts, ends = checked_values(before, "before", names), checked_values(after, "after", names)
@@ -42,7 +49,7 @@ def fit(
             "Give both one row for each observation."
         )
     steps = Observations(range(len(starts)), starts, ends)
-    return fit_steps(steps, names, proposer, noise, prior, max_regulators)
+    return fit_steps(steps, names, proposer, noise, prior, max_regulators, rescue, checkpoint)
 
 
 def fit_steps(
@@ -52,13 +59,33 @@ def fit_steps(
     noise: float | str = 0.0,
     prior: Prior | None = None,
     max_regulators: int = DEFAULT_MAX_REGULATORS,
+    rescue: bool = False,
+    checkpoint: str | None = None,
 ) -> Report:
     """The same for observations that are already checked. Reports of a clash give their ids."""
     rate = _rate(steps, checked_noise(noise))
     evidence = Evidence(steps, rate, beliefs_of(checked_prior(prior, genes), genes))
-    rules = best_rules(evidence, proposer_named(proposer, max_regulators), [None] * len(genes))
+    chosen = proposer_named(proposer, max_regulators, checkpoint)
+    rules = best_rules(evidence, chosen, [None] * len(genes))
     findings = [finding_of(evidence, gene, rule, max_regulators) for gene, rule in enumerate(rules)]
-    return Report(observations=len(steps), noise=rate, genes=gene_reports(findings, genes))
+    reports = gene_reports(findings, genes)
+    for gene, rule in _rescued(evidence, findings, max_regulators, checkpoint) if rescue else ():
+        found = GeneReport.of(finding_of(evidence, gene, rule, max_regulators), genes)
+        note = f"A heuristic result of D4. {found.note}".strip()
+        reports[genes[gene]] = found.model_copy(update={"heuristic": True, "note": note})
+    return Report(observations=len(steps), noise=rate, genes=reports)
+
+
+def _rescued(
+    evidence: Evidence, findings: list[Finding], max_regulators: int, checkpoint: str | None
+) -> Iterator[tuple[int, Rule]]:
+    """D4's rule for each unresolved gene, where it beats the proposer's."""
+    network, wiring = neural_source(checkpoint), Wiring([found.rule for found in findings])
+    cascade = PooledProposer([network, Rescue(network.shortlist)], max_regulators)
+    for gene, found in enumerate(findings):
+        for _, rule in cascade.propose(evidence, gene, wiring) if found.status == "open" else ():
+            if rule != found.rule:
+                yield gene, rule
 
 
 def _rate(steps: Observations, noise: float | str) -> float:

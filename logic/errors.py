@@ -1,6 +1,7 @@
 """The errors that a user can cause and mend."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 _SHOWN = 10
 
@@ -22,3 +23,13 @@ class RefusedError(InputError):
         if len(problems) > _SHOWN:
             shown.append(f"...and {len(problems) - _SHOWN:,} more problems.")
         super().__init__("\n".join(shown))
+
+
+@contextmanager
+def needs_extra(name: str) -> Iterator[None]:
+    """Wrap the imports that only an optional part of ableloop needs."""
+    try:
+        yield
+    except ImportError as error:
+        missing = error.name or "a library"
+        raise InputError(f"This needs {missing}. Install ableloop's `{name}` extra.") from None

@@ -1,7 +1,7 @@
 """Boolean expressions of any width, as flat postfix programs.
 
-Published rules reach 57 regulators and nest thousands deep, so nothing here recurses and nothing
-builds a truth table.
+Published rules reach 57 regulators and nest thousands deep, so nothing here recurses, and only
+`rule` builds a truth table.
 """
 
 import json
@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ableloop.logic.errors import InputError
+from ableloop.logic.rule import Rule, all_rows, input_columns
 
 NOT, AND, OR, FALSE, TRUE = -1, -2, -3, -4, -5
 _OPEN = -6
@@ -50,6 +51,11 @@ class Expression:
             else:
                 stack.append(everywhere if code == TRUE else 0)
         return stack[0]
+
+    def rule(self) -> Rule:
+        """Its table, over the genes that have an effect. It has 2^k rows for k genes named."""
+        columns = dict(zip(self.genes, input_columns(len(self.genes)), strict=True))
+        return Rule(self.genes, self.evaluate(columns, all_rows(len(self.genes)))).essential()
 
     def text(self, names: Sequence[str]) -> str:
         """Write it out with `names` as given. An AND inside an OR gets brackets, for the eye."""

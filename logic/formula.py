@@ -25,6 +25,12 @@ def expression_of(rule: Rule) -> Expression:
 
 
 @lru_cache(maxsize=4096)
+def literal_count(table: int, width: int) -> int:
+    """How many times the table's formula names a gene."""
+    return sum(code >= 0 for code in _shortest(table, width))
+
+
+@lru_cache(maxsize=4096)
 def _template(table: int, width: int) -> str:
     return Expression(_shortest(table, width)).text([f"{{{j}}}" for j in range(width)])
 

@@ -14,7 +14,7 @@ from ableloop.logic.errors import InputError
 from ableloop.logic.expression import parse_expression, unquoted
 from ableloop.logic.files import read_text
 from ableloop.logic.grids import read_grid
-from ableloop.logic.rule import MAX_REGULATORS, Rule, all_rows, cofactors, input_columns
+from ableloop.logic.rule import MAX_REGULATORS, Rule
 
 Sign = Literal["+", "-", "?"]
 
@@ -64,18 +64,9 @@ Prior = Mapping[str, Knowledge | Mapping[str, Any]] | str | PathLike[str]
 def known_rule(text: str, find: GeneFinder) -> Rule:
     """A formula's table, over those of its genes that have an effect."""
     expression = parse_expression(text, lambda token: find(unquoted(token)))
-    if len(genes := expression.genes) > MAX_REGULATORS:
+    if len(expression.genes) > MAX_REGULATORS:
         raise InputError(f"a known rule may have at most {MAX_REGULATORS} regulators.")
-
-    def table(inputs: Sequence[int]) -> int:
-        columns = dict.fromkeys(genes, 0) | dict(
-            zip(inputs, input_columns(len(inputs)), strict=True)
-        )
-        return expression.evaluate(columns, all_rows(len(inputs)))
-
-    whole = table(genes)
-    used = tuple(g for j, g in enumerate(genes) if len(set(cofactors(whole, len(genes), j))) > 1)
-    return Rule(used, table(used))
+    return expression.rule()
 
 
 def checked_prior(prior: object, genes: Sequence[str]) -> dict[str, Knowledge]:

@@ -24,6 +24,8 @@ class GeneReport(Record):
     clashing_observations: list[str]
     note: str
     threshold: Threshold | None = None
+    heuristic: bool = False
+    """Whether the rule comes from D4."""
 
     @classmethod
     def of(cls, finding: Finding, genes: Sequence[str]) -> "GeneReport":

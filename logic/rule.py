@@ -61,6 +61,16 @@ class Rule(NamedTuple):
             tables = [off ^ (off ^ on) & column for off, on in pairs]
         return tables[0]
 
+    def essential(self) -> "Rule":
+        """The same function without the regulators that have no effect."""
+        for j in range(self.width):
+            off, on = cofactors(self.table, self.width, j)
+            if off == on:
+                outputs = "".join(x for row, x in enumerate(self.outputs) if not row >> j & 1)
+                kept = self.regulators[:j] + self.regulators[j + 1 :]
+                return Rule.from_outputs(kept, outputs).essential()
+        return self
+
     @classmethod
     def from_outputs(cls, regulators: tuple[int, ...], outputs: str) -> "Rule":
         return cls(regulators, int(outputs[::-1], 2))

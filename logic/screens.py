@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ableloop.logic.errors import InputError
+from ableloop.logic.errors import InputError, needs_extra
 from ableloop.logic.genes import checked_genes
 from ableloop.logic.results import Result, Results
 from ableloop.logic.thresholds import Threshold
@@ -97,10 +97,8 @@ def read_screen(
 
 
 def _opened(path: Path) -> Any:
-    try:
+    with needs_extra("screens"):
         import anndata
-    except ImportError:
-        raise InputError(f"{path}: reading .h5ad needs ableloop's `screens` extra.") from None
     try:
         return anndata.read_h5ad(path, backed="r")
     except Exception as error:  # h5py and anndata have no common root for their errors

@@ -18,7 +18,8 @@ class Design(Record):
     genes: tuple[str, ...]
     seed: int = Field(0, ge=0, lt=2**63)
     protocol: Literal["default", "paper"] = "default"
-    proposer: Literal["search"] = "search"
+    proposer: str = "search"
+    checkpoint: str | None = None
     budget: int | None = Field(None, ge=0)
     risk: float = Field(0.003, ge=1e-6, le=0.1)
     noise: Annotated[float | Literal["estimate"], BeforeValidator(checked_noise)] = 0.0

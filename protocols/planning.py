@@ -70,8 +70,13 @@ def _screen(bench: Bench, why: str = "A random state, for a first look") -> Iter
 
 
 def _unread(situation: Situation, bench: Bench) -> Iterator[Planned]:
-    """Keep trying for genes that have never been read."""
-    if any(found.unsettled and found.table is None for found in situation.findings):
+    """Keep trying, for a while, for genes that have no rule: unread, or beyond the proposer."""
+    waits = [
+        situation.rounds - found.since_round
+        for found in situation.findings
+        if found.unsettled and found.table is None
+    ]
+    if min(waits, default=PATIENCE) < PATIENCE:
         tries = PATIENCE - len(situation.fruitless) - len(situation.pending)
         yield from islice(_screen(bench), max(0, min(tries, _SMALL_ROUND)))
 

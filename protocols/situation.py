@@ -85,7 +85,8 @@ class Situation:
 
     @cached_property
     def proposer(self) -> Proposer:
-        return proposer_named(self.design.proposer, self.design.max_regulators)
+        design = self.design
+        return proposer_named(design.proposer, design.max_regulators, design.checkpoint)
 
     @cached_property
     def wiring(self) -> Wiring:

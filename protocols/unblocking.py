@@ -14,6 +14,7 @@ from ableloop.protocols.prospects import UNREACHABLE_SHARE
 from ableloop.protocols.risks import audited_spots
 from ableloop.protocols.situation import Situation
 
+_NO_CANDIDATE = 'The proposer found no rule that fits. Try `proposer = "hybrid"`.'
 _SLOW = "Its audits would take too many wells. Raise `max_forced`, or `budget` above 1,500."
 
 
@@ -26,7 +27,7 @@ def blocked(situation: Situation, gene: int) -> Finding:
 
 def _remedy(situation: Situation, gene: int, finding: Finding) -> str:
     if (rule := finding.rule) is None:
-        return ""
+        return _NO_CANDIDATE if any(situation.evidence.read_outs(gene)) else ""
     if situation.noise is None:
         return "No state could be repeated to estimate the noise. State it as a number."
     if situation.recorded is not None:

@@ -9,7 +9,7 @@ import click
 from ableloop import logic
 
 PATH = click.Path(path_type=Path)
-_PARAMETERS = {"path", "model", "table", "clock", "files", "time_series", "cls"}
+_PARAMETERS = {"path", "model", "table", "clock", "files", "time_series", "rescue", "cls"}
 """Names that the functions which take settings as keywords use for something else."""
 
 folder = click.argument("folder", metavar="DIR", type=PATH)
@@ -21,6 +21,7 @@ noise = click.option(
     "--noise", metavar="RATE", help='The chance of a flipped read-out, or "estimate".'
 )
 prior = click.option("--prior", type=PATH, help="Known regulators or rules, as SIF or CSV.")
+proposer = click.option("--proposer", help="search (the default), neural, neural-table or hybrid.")
 by = click.option("--by", help="Who is responsible. By default, your login name.")
 time_series = click.option(
     "--time-series", is_flag=True, help="Declare that consecutive time points are single updates."

@@ -54,6 +54,7 @@ def example(name: str, folder: Path) -> None:
 @options.budget
 @options.noise
 @options.prior
+@options.proposer
 @click.option("--protocol", type=click.Choice(["default", "paper"]), help="How to choose queries.")
 @options.config
 @options.as_json
@@ -87,6 +88,8 @@ def run(
 @click.argument("table", type=options.PATH)
 @options.noise
 @options.prior
+@options.proposer
+@click.option("--rescue", is_flag=True, help="Run D4, a heuristic, on unresolved genes.")
 @click.option("--config", type=options.PATH, help="A TOML file of settings, such as thresholds.")
 @options.table_options
 @click.option("--out", type=options.PATH, help="Also write the model to a .bnet or .json file.")
@@ -95,6 +98,8 @@ def fit(
     table: Path,
     noise: str | None,
     prior: Path | None,
+    proposer: str | None,
+    rescue: bool,
     config: Path | None,
     out: Path | None,
     as_json: bool,
@@ -105,10 +110,10 @@ def fit(
     from ableloop.agent.cli.compiling import compile_notice
     from ableloop.agent.exports import export_model
 
-    settings = options.settings_of(config, noise=noise, prior=prior)
+    settings = options.settings_of(config, noise=noise, prior=prior, proposer=proposer)
     results = options.read_results(table, settings.get("genes"), **reading)
     with compile_notice():
-        report = agent.fit_table(results, **settings)
+        report = agent.fit_table(results, rescue=rescue, **settings)
     display.print_skipped(results)
     if out:
         export_model(report, out)

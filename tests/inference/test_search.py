@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ableloop.inference import SearchProposer, fit
+from ableloop.inference import fit, proposer_named
 from ableloop.inference.wiring import Wiring
 from ableloop.logic import InputError, Rule, compare, parse_bnet, random_network
 from ableloop.logic.rule import cofactors
@@ -21,7 +21,7 @@ def test_rivals_fit_and_are_distinct_and_ranked(seed):
     outputs = outputs_of(rule, before)
     before[rng.random(before.shape) < 0.05 * (seed % 2)] = -1
     wiring = Wiring([rule] * 10) if seed % 3 else None
-    candidates = SearchProposer().propose(evidence_for(before, outputs), 0, wiring, count=8)
+    candidates = proposer_named().propose(evidence_for(before, outputs), 0, wiring, count=8)
     assert candidates == sorted(candidates)
     assert 0 < len({rival for _, rival in candidates}) == len(candidates) <= 8
     for _, rival in candidates:
@@ -36,7 +36,7 @@ def test_every_function_of_three_genes_is_recovered_from_all_states():
     states = all_states(5)
     for table in range(256):
         outputs = outputs_of(Rule((0, 2, 3), table), states)
-        ((_, found),) = SearchProposer().propose(evidence_for(states, outputs), 0)
+        ((_, found),) = proposer_named().propose(evidence_for(states, outputs), 0)
         assert (outputs_of(found, states) == outputs).all()
         assert set(found.regulators) <= {0, 2, 3}
 
