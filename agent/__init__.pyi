@@ -1,4 +1,5 @@
 from .campaign import Campaign as Campaign
+from .ensembles import ensemble as ensemble
 from .fitting import fit_table as fit_table
 from .loop import Agent as Agent
 from .rehearsal import rehearse as rehearse

@@ -17,6 +17,7 @@ from ableloop.agent.receipts import Receipt, RowAccount
 from ableloop.agent.retraction import retractable
 from ableloop.agent.settings import Settings
 from ableloop.logic.claims import Certificate
+from ableloop.logic.ensemble_report import Forecast
 from ableloop.logic.errors import InputError, RefusedError
 from ableloop.logic.queries import Query
 from ableloop.logic.report import Report
@@ -221,6 +222,23 @@ class Campaign:
     def certificates(self) -> dict[str, Certificate]:
         return dict(self.journal.current().certificates)
 
+    def predict(
+        self, hold: Mapping[str, bool], start: Mapping[str, bool] | None = None
+    ) -> dict[str, Forecast]:
+        """In an endpoint campaign, where the ensemble expects each gene to settle under holds.
+
+        Genes that `start` does not name start as in the first condition.
+        """
+        from ableloop.protocols.endpoints import problem_for
+
+        state, settings = self.journal.current(), self.settings
+        if not (
+            state.ensemble and (compiled := problem_for(settings, state.observations.values()))
+        ):
+            raise InputError("Only an endpoint campaign that has results can predict.")
+        first = next(iter(settings.conditions.values())) | dict(start or {})
+        return compiled.forecast(list(map(compiled.model, state.ensemble.members)), hold, first)
+
     def history(self, gene: str | None = None) -> list[Change]:
         return changes(self.journal.entries(), gene)
 
@@ -263,6 +281,10 @@ class Campaign:
     def _decisions(self, draft: Draft) -> "Decisions":
         from ableloop.agent.decisions import Decisions  # it loads numba, which reading never needs
 
+        if draft.state.settings["kind"] == "endpoint":
+            from ableloop.agent.endpoint_decisions import EndpointDecisions
+
+            return EndpointDecisions(draft, None)
         connected = "oracle" in vars(self) or draft.state.settings["oracle"] == "replay"
         return Decisions(draft, self.oracle.abilities().recorded if connected else None)
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from uuid import uuid4
 
-from ableloop.agent.settings import Settings, read_toml
+from ableloop.agent.settings import Settings, read_settings
 from ableloop.logic.errors import InputError
 from ableloop.logic.files import read_bytes, write_atomically
 from ableloop.store.log import Log
@@ -14,7 +14,7 @@ SETTINGS_FILE, LOG_FILE = "campaign.toml", "campaign.db"
 
 def stored_settings(folder: Path) -> Settings | None:
     path = folder / SETTINGS_FILE
-    return Settings.of(read_toml(path), str(path)) if path.exists() else None
+    return Settings.of(read_settings(path), str(path)) if path.exists() else None
 
 
 def store_settings(folder: Path, settings: Settings) -> None:
@@ -27,7 +27,7 @@ def existing_log(folder: Path) -> Log | None:
     """The folder's log, if it has one with any events. Never makes a new database."""
     path = folder / SETTINGS_FILE
     # Only these two keys are read, so that a typo elsewhere cannot hide the results.
-    values = read_toml(path) if path.is_file() else {}
+    values = read_settings(path) if path.is_file() else {}
     if (folder / LOG_FILE).is_file():
         log = Log.in_file(folder / LOG_FILE)
     elif "database" in values and "log_name" in values:

@@ -156,6 +156,9 @@ def _proceedings(event: Event, state: State) -> _Told:
             for gene, new in event.thresholds.items():
                 band = "off below {:.4g}, on above {:.4g}".format(*new.band) if new.band else "none"
                 yield "threshold", state.genes[gene], f"{band} ({new.origin})", ()
+        case events.EnsembleFitted(report=report) if report:
+            text = f"{report.members} models of similarity {report.best.similarity:.4g}"
+            yield "ensemble", None, text, ()
         case events.OracleFailed():
             yield "oracle failed", None, event.message, ()
         case events.CampaignStopped():

@@ -148,13 +148,12 @@ class Intake:
             return self._close(name, row.closure)
         old = state.observations.get(name)
         base = old.before if old else request.before if request else "?" * len(state.genes)
-        before = self._instructed(row, request) or row.before
-        new = row.observation(
-            name,
-            "".join(b if s == "=" else s for b, s in zip(base, before, strict=True))
-            if before.strip("=")
-            else base,
-        )
+        before, forced = self._instructed(row, request) or (row.before, None)
+        if before.strip("="):
+            base = "".join(b if s == "=" else s for b, s in zip(base, before, strict=True))
+        new = row.observation(name, base)
+        if request and request.kind == "endpoint":
+            new = replace(new, kind="endpoint", held=self._held(row, request, forced))
         change = ""
         if old:
             new, change = merged(old, new, state.genes)
@@ -173,22 +172,33 @@ class Intake:
         self._recorded[name] = new
         if old or not request:
             return "completed" if old else "imported", ""
-        return "recorded", "" if new.before == request.before else "set differently than asked"
+        as_asked = new.before == request.before and request.held in ("", new.held)
+        return "recorded", "" if as_asked else "set differently than asked"
 
-    def _instructed(self, row: Result, request: Request | None) -> str | None:
-        """The state that the row's `do` describes, if that is not simply what was asked."""
+    def _instructed(self, row: Result, request: Request | None) -> tuple[str, str] | None:
+        """The state and the forced genes in the row's `do`, if that is not what was asked."""
         text = next((text for key, text in row.notes.items() if key.lower() == "do"), None)
         genes, conditions = self._state.genes, self._state.settings["conditions"]
         if not (text and conditions) or (request and text == Query.of(request, genes).do):
             return None
-        state = state_of(text, conditions, genes)
-        if request and state == request.before:
+        state, forced = state_of(text, conditions, genes)
+        if request and state == request.before and request.kind == "step":
             return None
         if row.before.strip("=") and row.before not in (state, request and request.before):
             raise InputError(
                 "`do` and the before: columns tell different stories. Make them agree."
             )
-        return state
+        return state, forced
+
+    def _held(self, row: Result, request: Request, forced: str | None) -> str:
+        """An endpoint's holds: as the lab edited them, in `do` or in the columns, or as asked."""
+        listed = row.held if row.held or self._results.lists_holds else request.held
+        if forced is None:
+            return listed
+        forced = forced if forced.strip("?") else ""
+        if listed not in (forced, request.held):
+            raise InputError("`do` and the hold: columns tell different stories. Make them agree.")
+        return forced
 
     def _close(self, name: str, closure: Closure) -> tuple[Action, str]:
         if name in self._state.observations:

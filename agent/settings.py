@@ -1,21 +1,19 @@
 """All of a campaign's settings, and `campaign.toml`, where a user edits them."""
 
-import tomllib
 from collections.abc import Mapping
-from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
 import tomli_w
-from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from ableloop.agent.pacing import Pacing
 from ableloop.inference.proposers import proposer_named
 from ableloop.logic.errors import InputError
-from ableloop.logic.files import read_text
-from ableloop.logic.secrets import redacted
+from ableloop.logic.files import read_toml
 from ableloop.logic.thresholds import Choice, Choices, choices_by_gene
+from ableloop.logic.validation import validated
 from ableloop.protocols.design import Design
 
 LAB_DEFAULTS: dict[str, Any] = {"share_back": 0.9, "noise": "estimate"}
@@ -26,7 +24,9 @@ _PRIVATE = {"database", "log_name", "oracle_options"}
 
 
 class Settings(Pacing, Design):
-    thresholds: Choices = None
+    thresholds: Choices = Field(
+        None, description='a number, [low, high] or "fit", for all genes or for each by name'
+    )
     oracle: str = "lab"
     database: str | None = Field(None, repr=False)
     log_name: str | None = None
@@ -41,6 +41,8 @@ class Settings(Pacing, Design):
     def _rows_are_used_once(self) -> Self:
         if self.oracle == "replay" and (self.controls or self.replicates > 1):
             raise ValueError("a recorded table cannot supply controls or replicates")
+        if self.oracle == "replay" and self.kind == "endpoint":
+            raise ValueError("only steps are replayed; for recorded endpoints, use `ensemble`")
         return self
 
     @model_validator(mode="after")
@@ -53,12 +55,7 @@ class Settings(Pacing, Design):
 
     @classmethod
     def of(cls, values: Mapping[str, Any], source: str = "settings") -> "Settings":
-        try:
-            return cls.model_validate(values)
-        except ValidationError as error:
-            raise InputError(
-                f"{source}: {'; '.join(dict.fromkeys(map(_problem, error.errors())))}"
-            ) from None
+        return validated(cls, values, source, unshown={"genes", "prior", *_PRIVATE})
 
     def check_usable(self) -> None:
         """Whether experiments can be planned here. A log opens and verifies even where not."""
@@ -66,7 +63,7 @@ class Settings(Pacing, Design):
             proposer_named(self.proposer, checkpoint=self.checkpoint)
 
     def check_follows(self, old: "Settings", source: str) -> None:
-        for fixed in ("genes", "seed"):
+        for fixed in ("genes", "seed", "kind"):
             if getattr(self, fixed) != getattr(old, fixed):
                 raise InputError(f"{source}: `{fixed}` cannot change. Put it back, or start anew.")
         self.check_usable()
@@ -83,25 +80,9 @@ class Settings(Pacing, Design):
         )
 
 
-def read_toml(path: str | PathLike[str]) -> dict[str, Any]:
-    try:
-        values = tomllib.loads(read_text(Path(path)))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from None
+def read_settings(path: Path) -> dict[str, Any]:
+    values = read_toml(path)
     for key in "prior", "checkpoint":  # files, named from where this one is
         if isinstance(values.get(key), str):
-            values[key] = str(Path(path).absolute().parent / values[key])
+            values[key] = str(path.absolute().parent / values[key])
     return values
-
-
-def _problem(error: Mapping[str, Any]) -> str:
-    name = ".".join(map(str, error["loc"]))
-    if name.startswith("thresholds"):
-        return 'thresholds: give a number, [low, high] or "fit", for all genes or for each by name'
-    if error["type"] == "extra_forbidden":
-        guess = get_close_matches(name, Settings.model_fields, 1)
-        return f"{name} is not a setting" + (f". Did you mean {guess[0]}?" if guess else "")
-    message = error["msg"].removeprefix("Value error, ")
-    if error["type"] == "missing" or name in ("", "genes", "prior", *_PRIVATE):
-        return f"{name}: {message}" if name else message
-    return f"{name} is {redacted(repr(error['input']))[:60]}: {message}"

@@ -12,7 +12,7 @@ from statistics import mean
 from typing import Any, TypeVar
 
 from ableloop.agent import simulated
-from ableloop.inference.executors import executor
+from ableloop.inference.executors import workers_of
 from ableloop.logic import Report, compare
 from benchmarks.models import Case, cohort, model
 from benchmarks.screens import write_screen
@@ -98,8 +98,8 @@ def summary(runs: Sequence[Run]) -> dict[str, str]:
 
 def on_all_cores(job: Callable[[_Job], _Outcome], jobs: Iterable[_Job]) -> list[_Outcome]:
     """Or on the Dask cluster whose address is in ABLELOOP_CLUSTER."""
-    with executor(cluster=os.environ.get("ABLELOOP_CLUSTER"), processes=True) as pool:
-        return list(pool.map(job, jobs))
+    with workers_of(cluster=os.environ.get("ABLELOOP_CLUSTER"), processes=True) as pool:
+        return list(pool.executor.map(job, jobs))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -33,6 +33,12 @@ def helper(function: _Function) -> _Function:
     return cast(_Function, compiler(function))
 
 
+def bare(function: _Function) -> _Function:
+    """A helper that allocates nothing. It counts no references, which is slow for tuples."""
+    compiler = numba.extending.register_jitable(no_cfunc_wrapper=True, _nrt=False, **_OPTIONS)
+    return cast(_Function, compiler(function))
+
+
 @helper
 def popcount(word: np.uint64) -> int:
     """The number of ones. LLVM turns this idiom into the hardware instruction."""

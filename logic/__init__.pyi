@@ -4,11 +4,13 @@ from .bnet import write_bnet as write_bnet
 from .claims import Certificate as Certificate
 from .comparison import Comparison as Comparison
 from .comparison import compare as compare
+from .endpoints import Problem as Problem
 from .errors import AbleloopError as AbleloopError
 from .errors import InputError as InputError
 from .network import Network as Network
 from .observations import Observation as Observation
 from .observations import Observations as Observations
+from .problems import read_problem as read_problem
 from .queries import Query as Query
 from .random_networks import random_network as random_network
 from .report import GeneReport as GeneReport

@@ -1,8 +1,10 @@
 """Reading and writing users' files, with errors that name them."""
 
 import os
+import tomllib
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import charset_normalizer
 
@@ -30,6 +32,13 @@ def read_text(path: Path) -> str:
     if match is None:
         raise InputError(f"{path} is not a text file. Save it as UTF-8.")
     return str(match)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}.") from None
 
 
 def write_atomically(path: Path, content: bytes, mode: int = 0o666) -> None:

@@ -24,6 +24,11 @@ def expression_of(rule: Rule) -> Expression:
     return Expression(tuple(rule.regulators[code] if code >= 0 else code for code in program))
 
 
+def terms_of(rule: Rule) -> list[_Term]:
+    """The rule as an OR of ANDs. A literal is (is negated, place among the regulators)."""
+    return _cover(rule.table, rule.table, rule.width, rule.width)[0]
+
+
 @lru_cache(maxsize=4096)
 def literal_count(table: int, width: int) -> int:
     """How many times the table's formula names a gene."""

@@ -9,14 +9,14 @@ from ableloop.logic.errors import InputError
 Conditions = Mapping[str, Mapping[str, bool]]
 
 
-def instruction(condition: str, forced: Mapping[str, bool]) -> str:
-    steps = (f"force {gene} {'on' if value else 'off'}" for gene, value in forced.items())
+def instruction(condition: str, forced: Mapping[str, bool], verb: str) -> str:
+    steps = (f"{verb} {gene} {'on' if value else 'off'}" for gene, value in forced.items())
     return ", ".join([f"condition {condition}", *steps])
 
 
-def state_of(text: str, conditions: Conditions, genes: Sequence[str]) -> str:
-    """The starting state that an instruction, perhaps edited by the lab, describes."""
-    first, *steps = re.split(r"\s*[,;]\s*force\s+", text.strip(), flags=re.I)
+def state_of(text: str, conditions: Conditions, genes: Sequence[str]) -> tuple[str, str]:
+    """The start and the forced genes that an instruction, perhaps edited by the lab, describes."""
+    first, *steps = re.split(r"\s*[,;]\s*(?:force|hold)\s+", text.strip(), flags=re.I)
     named = re.fullmatch(r"condition\s+(.+)", first, re.I)
     alike = [name for name in conditions if named and name.casefold() == named[1].casefold()]
     forces = [re.fullmatch(r"(.+?)\s+(on|off)", step, re.I) for step in steps]
@@ -26,7 +26,8 @@ def state_of(text: str, conditions: Conditions, genes: Sequence[str]) -> str:
             f"with X one of: {', '.join(conditions)}."
         )
     start, find = conditions[named[1] if named[1] in alike else alike[0]], GeneFinder(genes)
-    state = [str(int(start[gene])) for gene in genes]
-    for force in filter(None, forces):
-        state[find(force[1])] = str(int(force[2].lower() == "on"))
-    return "".join(state)
+    forced = {find(force[1]): force[2].lower() == "on" for force in filter(None, forces)}
+    return (
+        "".join(str(int(forced.get(at, start[gene]))) for at, gene in enumerate(genes)),
+        "".join(str(int(forced[at])) if at in forced else "?" for at in range(len(genes))),
+    )

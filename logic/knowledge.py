@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -102,9 +103,7 @@ def read_prior(path: str | PathLike[str], genes: Sequence[str]) -> dict[str, Kno
     """A gene that is never a target may have any regulators."""
     path, find = Path(path), GeneFinder(genes)
     found: dict[str, dict[str, Any]] = {}
-    for line in (
-        _sif_lines(path, set(genes)) if path.suffix.lower() == ".sif" else _table_lines(path)
-    ):
+    for line in _lines(path, set(genes)):
         try:
             entry = found.setdefault(genes[find(line.target)], {"regulators": {}, "required": ()})
             if line.rule:
@@ -118,6 +117,25 @@ def read_prior(path: str | PathLike[str], genes: Sequence[str]) -> dict[str, Kno
         except InputError as error:
             raise InputError(f"{path}, line {line.number}: {error}") from None
     return {gene: Knowledge(**entry) for gene, entry in found.items()}
+
+
+def prior_genes(path: str | PathLike[str]) -> list[str]:
+    """Every gene that a prior names, in its order."""
+    names: dict[str, None] = {}
+
+    def note(token: str) -> int:
+        names[unquoted(token)] = None
+        return 0
+
+    for line in _lines(Path(path), set()):
+        names |= dict.fromkeys([line.source, line.target])
+        with suppress(InputError):  # `read_prior` reports it, with the line
+            parse_expression(line.rule, note)
+    return [name for name in names if name not in ("", "*")]
+
+
+def _lines(path: Path, genes: set[str]) -> Iterator[_Line]:
+    return _sif_lines(path, genes) if path.suffix.lower() == ".sif" else _table_lines(path)
 
 
 def _add_edge(entry: dict[str, Any], source: str, line: _Line) -> None:

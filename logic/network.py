@@ -13,6 +13,9 @@ from ableloop.logic.genes import checked_genes
 from ableloop.logic.observations import UNKNOWN, checked_values
 from ableloop.logic.rule import Rule
 
+MAX_SETTLING_STEPS = 2000
+"""A run that has not come round by then is averaged over its second half."""
+
 
 @dataclass(frozen=True)
 class Network:
@@ -48,3 +51,17 @@ class Network:
         )
         packed = np.frombuffer(updated, np.uint8).reshape(packed.shape)
         return np.unpackbits(packed, axis=1, count=len(before), bitorder="little").T.astype(np.int8)
+
+    def settle(self, starts: ArrayLike, held: ArrayLike | None = None) -> NDArray[np.float64]:
+        """For each start, every gene's mean over the fixed point or cycle that it ends in."""
+        states = checked_values(starts, "starts", self.genes)
+        history, visits = [states], [dict[bytes, int]() for _ in states]
+        cycles: dict[int, slice] = {}
+        while len(cycles) < len(states) and len(history) <= MAX_SETTLING_STEPS:
+            history.append(self.step(history[-1], held))
+            for run, (state, seen) in enumerate(zip(history[-1], visits, strict=True)):
+                if (first := seen.setdefault(state.tobytes(), len(history))) < len(history):
+                    cycles.setdefault(run, slice(first, len(history)))
+        course, late = np.array(history), slice(len(history) // 2, None)
+        means = [course[cycles.get(run, late), run].mean(axis=0) for run in range(len(states))]
+        return np.array(means).reshape(states.shape)

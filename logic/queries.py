@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ableloop.logic.instructions import instruction
+from ableloop.logic.observations import Kind
 
 Role = Literal["experiment", "replicate", "control"]
 
@@ -27,11 +28,22 @@ class Request:
     record: str | None = None
     condition: str | None = None
     forced: tuple[int, ...] = ()
+    kind: Kind = "step"
+
+    @property
+    def held(self) -> str:
+        """As in an observation. For an endpoint, the forced genes are held throughout."""
+        if self.kind == "step" or not self.forced:
+            return ""
+        return "".join(x if gene in self.forced else "?" for gene, x in enumerate(self.before))
 
 
 @dataclass(frozen=True)
 class Query:
-    """Set every gene as in `before`, let the system update once, and read every gene."""
+    """Set every gene as in `before`, let the system update once, and read every gene.
+
+    For an endpoint, keep the `held` genes so, and read once the system has settled.
+    """
 
     id: str
     before: dict[str, bool]
@@ -45,6 +57,7 @@ class Query:
     condition: str | None = None
     forced: dict[str, bool] = field(default_factory=dict)
     """In a lab with named conditions, the genes in which `before` differs from `condition`."""
+    kind: Kind = "step"
 
     @classmethod
     def of(
@@ -63,9 +76,15 @@ class Query:
             campaign,
             request.condition,
             {genes[gene]: request.before[gene] == "1" for gene in request.forced},
+            request.kind,
         )
+
+    @property
+    def held(self) -> dict[str, bool]:
+        return self.forced if self.kind == "endpoint" else {}
 
     @property
     def do(self) -> str:
         """Only what must be done, in words. Empty where every gene is set."""
-        return "" if self.condition is None else instruction(self.condition, self.forced)
+        verb = "hold" if self.kind == "endpoint" else "force"
+        return "" if self.condition is None else instruction(self.condition, self.forced, verb)

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pydantic import Field
 
 from ableloop.logic.claims import Audit, Finding, Record, Status
+from ableloop.logic.ensemble_report import EnsembleReport
 from ableloop.logic.formula import formula
 from ableloop.logic.rule import Rule
 from ableloop.logic.thresholds import Threshold
@@ -56,6 +57,8 @@ class Report(Record):
     noise: float | None = 0.0
     """The flip rate in use; None until an estimate can be made."""
     genes: dict[str, GeneReport] = Field(repr=False)
+    ensemble: EnsembleReport | None = Field(default=None, repr=False)
+    """In an endpoint campaign, what its models say."""
 
     def counts(self) -> Counter[Status]:
         """The number of genes with each status."""

@@ -61,6 +61,8 @@ class Results:
     assumptions: tuple[str, ...] = ()
     thresholds: Mapping[int, Threshold] = field(default_factory=dict)
     """Thresholds that the source itself suggests."""
+    lists_holds: bool = False
+    """Whether it has columns for holds, so that a row with none says that none was made."""
     settled: bool = False
     """Whether `levels.settled` has told Boolean values from continuous ones."""
 

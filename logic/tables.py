@@ -54,7 +54,8 @@ def read_table(
             rows.append(reader.result(cells, place))
         except InputError as error:
             problems += [f"{place}: {problem}" for problem in error.args]
-    return Results(reader.header.genes, rows, str(path), skipped, problems)
+    holds = bool(reader.header.states["hold"])
+    return Results(reader.header.genes, rows, str(path), skipped, problems, lists_holds=holds)
 
 
 class _RowReader:

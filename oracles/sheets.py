@@ -14,12 +14,15 @@ def write_sheet(path: Path, queries: Sequence[Query], genes: Sequence[str]) -> N
     limited = any(query.condition for query in queries)
     layout = [column for column in LAYOUT_COLUMNS if limited or column != "do"]
     starts = [f"before:{gene}" for gene in genes]
+    if any(query.kind == "endpoint" for query in queries):
+        starts = ["kind", *(f"hold:{gene}" for gene in genes), *starts]
     blanks = [*(f"after:{gene}" for gene in genes), "outcome"]
     # With instructions to follow, the whole starting state is only for the record, and goes last.
     header = ["id", *layout, *(blanks + starts if limited else starts + blanks)]
     rows: list[Sequence[str | int]] = [header]
     for query in queries:
-        cells = {column: getattr(query, column) for column in ("id", *layout)}
+        cells = {column: getattr(query, column) for column in ("id", "kind", *layout)}
+        cells |= {f"hold:{gene}": int(value) for gene, value in query.held.items()}
         cells |= {f"before:{gene}": int(value) for gene, value in query.before.items()}
         rows.append([cells.get(column, "") for column in header])
     write_grid(path, rows)

@@ -6,7 +6,8 @@ from typing import Any
 from zlib import crc32
 
 import numpy as np
-from pydantic import Field, ValidationError
+from numpy.typing import NDArray
+from pydantic import Field
 
 from ableloop.logic.bnet import read_bnet
 from ableloop.logic.claims import Record
@@ -15,6 +16,7 @@ from ableloop.logic.network import Network
 from ableloop.logic.observations import UNKNOWN, Values, texts_of
 from ableloop.logic.queries import Query
 from ableloop.logic.results import Result, Results
+from ableloop.logic.validation import validated
 from ableloop.oracles.interface import Abilities, Delivery
 
 MODEL_FILE = "oracle/model.bnet"
@@ -34,11 +36,7 @@ class Flaws(Record):
 
 class Simulator:
     def __init__(self, network: Network, **flaws: Any) -> None:
-        try:
-            self.network, self.flaws = network, Flaws(**flaws)
-        except ValidationError as error:
-            first = error.errors()[0]
-            raise InputError(f"The simulator's option {first['loc'][0]}: {first['msg']}.") from None
+        self.network, self.flaws = network, validated(Flaws, flaws, "The simulator's options")
         for stranger in sorted(set(self.flaws.hidden) - set(network.genes)):
             raise InputError(f"The hidden gene {stranger!r} is not in the model.")
         self._visible = np.array([gene not in self.flaws.hidden for gene in network.genes])
@@ -66,14 +64,21 @@ class Simulator:
         before[:, self._visible] = [
             [query.before[gene] for gene in self.genes] for query in pending
         ]
-        after = self.network.step(before)[:, self._visible]
-        rows = list(map(self._read, pending, after, rngs))
+        settling = any(query.kind == "endpoint" for query in pending)
+        after = self._endpoints(pending, before) if settling else self.network.step(before)
+        rows = list(map(self._read, pending, after[:, self._visible], rngs))
         yield Delivery(Results(self.genes, rows, "simulator"))
+
+    def _endpoints(self, pending: Sequence[Query], before: NDArray[np.bool_]) -> Values:
+        """A gene that oscillates has no value to read."""
+        held = [[query.held.get(gene, UNKNOWN) for gene in self.network.genes] for query in pending]
+        means = self.network.settle(before, held)
+        return np.where((means > 0) & (means < 1), UNKNOWN, means).astype(np.int8)
 
     def _read(self, query: Query, true: Values, rng: np.random.Generator) -> Result:
         flaws, as_asked = self.flaws, "=" * len(true)
         values = true ^ (rng.random(len(true)) < flaws.noise)
-        values[rng.random(len(true)) < flaws.missing] = UNKNOWN
+        values[(rng.random(len(true)) < flaws.missing) | (true == UNKNOWN)] = UNKNOWN
         if flaws.spread is None:
             return Result(query.id, as_asked, texts_of(values[None])[0])
         levels = rng.normal(values, flaws.spread).round(4).tolist()

@@ -20,6 +20,8 @@ class Choice(NamedTuple):
     state: Values
     record: str | None = None
     condition: str | None = None
+    held: tuple[int, ...] | None = None
+    """For an endpoint, the genes that are held at their values in `state`."""
 
 
 class Bench(ABC):

@@ -1,14 +1,16 @@
 """The settings that decide what is asked and what is certified."""
 
+from collections.abc import Mapping
 from itertools import chain
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
+from ableloop.inference.ensemble.settings import Search
 from ableloop.logic.claims import Record
 from ableloop.logic.genes import checked_genes
 from ableloop.logic.knowledge import Knowledge, checked_prior
-from ableloop.logic.observations import checked_noise
+from ableloop.logic.observations import Kind, checked_noise
 from ableloop.logic.rule import DEFAULT_MAX_REGULATORS, MAX_REGULATORS
 
 MAX_ROUND_SIZE = 100_000
@@ -17,6 +19,7 @@ MAX_ROUND_SIZE = 100_000
 class Design(Record):
     genes: tuple[str, ...]
     seed: int = Field(0, ge=0, lt=2**63)
+    kind: Kind = "step"
     protocol: Literal["default", "paper"] = "default"
     proposer: str = "search"
     checkpoint: str | None = None
@@ -37,8 +40,18 @@ class Design(Record):
     skip_edge: bool = False
     controls: int = Field(0, ge=0, le=48)
     replicates: int = Field(1, ge=1, le=12)
+    searches: int = Field(16, ge=2, le=64)
+    search: Search = Field(default_factory=Search)
 
     _check_genes = field_validator("genes", mode="before")(checked_genes)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _endpoint_defaults(cls, values: Any) -> Any:
+        if not isinstance(values, Mapping) or values.get("kind") != "endpoint":
+            return values
+        resting = {"all off": dict.fromkeys(checked_genes(values.get("genes", ())), False)}
+        return {"max_forced": 2, **values, "conditions": values.get("conditions") or resting}
 
     @field_validator("prior", mode="before")
     @classmethod

@@ -1,5 +1,6 @@
 """What a real lab can do: start from a named condition, and force a few genes."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,12 +54,22 @@ class Limits:
         possible = (spare >= 0) & ~(forced & (excluded | ~movable)).any(axis=1)
         return possible, movable & ~excluded & ~fixed & (possible & (spare > 0))[:, None], spare
 
+    def forbids(self, genes: Collection[int]) -> bool:
+        return any(a in genes and b in genes for a, b in self.pairs.tolist())
+
     def allows(self, request: Request, conditions: list[str]) -> bool:
         """Whether the request can be carried out as it is worded."""
         if request.condition not in conditions:
             return False
         condition = conditions.index(request.condition)
         (state,) = values_of([request.before], self.starts.shape[1])
+        if request.kind == "endpoint":
+            held = list(request.forced)
+            settable = self.forceable.reshape(2, -1)[state[held], held].all()
+            same = not np.delete(state != self.starts[condition], held).any()
+            return bool(
+                same and settable and len(held) <= self.max_forced and not self.forbids(held)
+            )
         context = state.astype(np.int64) * len(state) + np.arange(len(state))
         forced = tuple(np.flatnonzero(state != self.starts[condition]).tolist())
         return forced == request.forced and bool(self.within_reach(context[None], condition)[0][0])

@@ -1,6 +1,6 @@
 """A round as it goes to the oracle: retries and new experiments, within the budget, with ids."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import count, islice
 
@@ -8,9 +8,9 @@ import numpy as np
 
 from ableloop.logic.observations import texts_of, values_of
 from ableloop.logic.queries import Request
-from ableloop.protocols.design import MAX_ROUND_SIZE
+from ableloop.protocols.design import MAX_ROUND_SIZE, Design
 from ableloop.protocols.limits import Limits
-from ableloop.protocols.planning import plan
+from ableloop.protocols.planning import Planned, plan
 from ableloop.protocols.plates import laid_out, room_for
 from ableloop.protocols.situation import Situation
 
@@ -18,14 +18,17 @@ MAX_ATTEMPTS = 3
 
 
 def next_round(
-    situation: Situation, issued: Collection[Request], failed: Sequence[Request]
+    situation: Situation,
+    issued: Collection[Request],
+    failed: Sequence[Request],
+    planner: Callable[[Situation], Iterator[Planned]] = plan,
 ) -> list[Request]:
     """`issued` are all earlier requests, and `failed` those of them that failed."""
     design = situation.design
     left = MAX_ROUND_SIZE if design.budget is None else max(0, design.budget - situation.spent)
     room = room_for(design, min(left, design.round_size or MAX_ROUND_SIZE))
     ids = {request.id for request in issued} if failed else set()
-    barred = set(texts_of(situation.infeasible))
+    barred = set(texts_of(situation.infeasible)) if design.kind == "step" else set()
 
     def feasible(request: Request) -> bool:
         """The limits may have changed since it was first asked."""
@@ -39,18 +42,8 @@ def next_round(
         again = values_of([retry.before for retry in retries], situation.genes)
         situation = replace(situation, pending=np.r_[situation.pending, again])
     requests = list(retries)
-    for (state, record, condition), why in islice(
-        plan(situation), (room - len(retries)) // design.replicates
-    ):
-        start = design.conditions.get(condition or "")
-        forced = (
-            tuple(g for g, name in enumerate(design.genes) if start[name] != state[g])
-            if start
-            else ()
-        )
-        request = Request(
-            "", texts_of(state[None])[0], why, record=record, condition=condition, forced=forced
-        )
+    for planned in islice(planner(situation), (room - len(retries)) // design.replicates):
+        request = _request(design, planned)
         requests += [request] + [replace(request, role="replicate")] * (design.replicates - 1)
     if not requests:
         return []
@@ -63,6 +56,16 @@ def next_round(
         replace(request, id=request.id or f"Q{next(numbers):04}")
         for request in laid_out(design, requests, control, plates, situation.rng("plates", plates))
     ]
+
+
+def _request(design: Design, planned: Planned) -> Request:
+    (state, record, condition, forced), why = planned
+    if forced is None and (start := design.conditions.get(condition or "")):
+        forced = tuple(g for g, name in enumerate(design.genes) if start[name] != state[g])
+    (before,) = texts_of(state[None])
+    return Request(
+        "", before, why, record=record, condition=condition, forced=forced or (), kind=design.kind
+    )
 
 
 def budget_spent(situation: Situation) -> bool:

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AwareDatetime, Field
 
 from ableloop.logic.claims import Certificate, Finding, Record
+from ableloop.logic.ensemble_report import EnsembleReport
 from ableloop.logic.observations import Observation
 from ableloop.logic.queries import Request
 from ableloop.logic.results import Closure
@@ -100,6 +101,16 @@ class GenesAssessed(Record):
     noise: float | None = 0.0
 
 
+class EnsembleFitted(Record):
+    """In an endpoint campaign. A model is a list of clauses; `report` is None with no data left."""
+
+    type: Literal["ensemble_fitted"] = "ensemble_fitted"
+    report: EnsembleReport | None
+    members: list[list[str]] = Field(default_factory=list)
+    rivals: list[list[str]] = Field(default_factory=list)
+    """Each search's best model before pruning. The next round is planned to tell these apart."""
+
+
 class CertificatesIssued(Record):
     type: Literal["certificates_issued"] = "certificates_issued"
     certificates: tuple[Certificate, ...]
@@ -130,6 +141,7 @@ Event = (
     | QueriesClosed
     | ThresholdsSet
     | GenesAssessed
+    | EnsembleFitted
     | CertificatesIssued
     | CertificateRevoked
     | CampaignStopped

@@ -9,8 +9,9 @@ from threading import RLock
 from typing import TypeVar
 
 from ableloop.store.chain import Head, linked, unlinked
+from ableloop.store.databases import ConflictError
 from ableloop.store.events import Entry, Event
-from ableloop.store.log import ConflictError, Log
+from ableloop.store.log import Log
 from ableloop.store.state import State
 
 Clock = Callable[[], datetime]

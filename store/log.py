@@ -1,8 +1,7 @@
 """The append-only log, in SQLite or PostgreSQL. It can be read and appended to, nothing else."""
 
-import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from zlib import crc32
 
@@ -10,30 +9,18 @@ from filelock import FileLock, Timeout
 from sqlalchemy import (
     Connection,
     Engine,
-    QueuePool,
     Text,
     bindparam,
     func,
     insert,
     inspect,
-    make_url,
 )
-from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
-from sqlmodel import Field, SQLModel, col, create_engine, select
+from sqlmodel import Field, SQLModel, col, select
 
-from ableloop.logic.errors import AbleloopError, InputError
+from ableloop.logic.errors import AbleloopError
 from ableloop.logic.secrets import redacted
 from ableloop.store.chain import BrokenLogError, Head, Link
-
-_BUSY_SECONDS = 60
-
-
-class StoreError(AbleloopError):
-    """The database could not be read or written."""
-
-
-class ConflictError(StoreError):
-    """Another writer appended first. Nothing was written: read on, and decide again."""
+from ableloop.store.databases import file_engine, server_engine, transaction
 
 
 class _Row(SQLModel, table=True):
@@ -60,30 +47,12 @@ class Log:
 
     @classmethod
     def in_file(cls, path: Path, *, create: bool = False) -> "Log":
-        """SQLite, with its rollback journal: the one file is then always a whole copy."""
-        uri = f"{path.resolve().as_uri()}?mode={'rwc' if create else 'rw'}"
-
-        def connect() -> sqlite3.Connection:
-            connection = sqlite3.connect(uri, _BUSY_SECONDS, uri=True, check_same_thread=False)
-            connection.text_factory = lambda raw: raw.decode(errors="replace")
-            connection.execute("PRAGMA synchronous = FULL")
-            return connection
-
-        log = cls(create_engine("sqlite://", creator=connect, poolclass=QueuePool), "", str(path))
+        log = cls(file_engine(path, create=create), "", str(path))
         return log._with_table() if create else log
 
     @classmethod
     def on_server(cls, url: str, name: str, *, create: bool = False) -> "Log":
-        try:
-            address = make_url(url)
-            if address.get_backend_name() not in ("postgres", "postgresql"):
-                raise ArgumentError
-            engine = create_engine(address.set(drivername="postgresql+psycopg"), pool_pre_ping=True)
-        except (ArgumentError, ValueError):
-            raise InputError("`database` must look like postgresql://user@host/name.") from None
-        except ImportError:
-            raise InputError("PostgreSQL needs ableloop's `postgres` extra. Install it.") from None
-        log = cls(engine, name, redacted(url))
+        log = cls(server_engine(url), name, redacted(url))
         return log._with_table() if create else log
 
     def is_empty(self) -> bool:
@@ -141,15 +110,5 @@ class Log:
             SQLModel.metadata.tables[str(_Row.__tablename__)].create(connection, checkfirst=True)
         return self
 
-    @contextmanager
-    def _transaction(self) -> Iterator[Connection]:
-        try:
-            with self._engine.begin() as connection:
-                yield connection
-        except IntegrityError:
-            raise ConflictError(f"{self._place} has changed since it was read.") from None
-        except DBAPIError as error:
-            raise StoreError(
-                f"{self._place}: {redacted(str(error.orig)).strip()}. The log is as it was. "
-                "Check the disk's free space, the permissions or the server, and try again."
-            ) from None
+    def _transaction(self) -> AbstractContextManager[Connection]:
+        return transaction(self._engine, self._place)

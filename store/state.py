@@ -33,6 +33,7 @@ class State:
     thresholds: dict[int, Threshold] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
     certificates: dict[str, Certificate] = field(default_factory=dict)
+    ensemble: events.EnsembleFitted | None = None
     failures: list[datetime] = field(default_factory=list)
     """When the oracle failed, since it last worked."""
     noise: float | None = 0.0
@@ -56,6 +57,7 @@ class State:
             stop_reason=self.stop_reason,
             noise=self.noise,
             genes=gene_reports(self.findings, self.genes),
+            ensemble=self.ensemble.report if self.ensemble else None,
         ).with_thresholds(self.thresholds)
 
     def fork(self) -> "State":
@@ -98,6 +100,8 @@ class State:
                 self.noise = event.noise
                 for gene, finding in event.findings.items():
                     self.findings[gene] = finding
+            case events.EnsembleFitted():
+                self.ensemble = event if event.report else None
             case events.CertificatesIssued():
                 self.certificates.update({issued.gene: issued for issued in event.certificates})
             case events.CertificateRevoked():

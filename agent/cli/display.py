@@ -11,16 +11,17 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ableloop.agent.history import Change
 from ableloop.logic.comparison import Comparison
+from ableloop.logic.ensemble_report import EnsembleReport, Forecast
 from ableloop.logic.report import GeneReport, Report
 from ableloop.logic.results import Results
 
 if TYPE_CHECKING:
+    from ableloop.agent.history import Change
     from ableloop.agent.rehearsal import Rehearsal
 
 _STYLES = {"certified": "green", "unique": "cyan", "open": "yellow", "conflicting": "red"}
-_LISTED = 3
+_LISTED, _ROWS_SHOWN = 3, 25
 
 
 def print_json(document: BaseModel, **extra: Any) -> None:
@@ -28,6 +29,10 @@ def print_json(document: BaseModel, **extra: Any) -> None:
 
 
 def print_report(report: Report) -> None:
+    if report.ensemble:
+        print_ensemble(report.ensemble, {})
+        click.echo(progress_line(report))
+        return
     rows = [
         (name, gene.status + ", blocked" * gene.blocked, gene.rule or "", _lacking(gene))
         for name, gene in report.genes.items()
@@ -67,6 +72,47 @@ def print_comparison(comparison: Comparison) -> None:
         click.echo(f"Wrong certificates: {', '.join(comparison.wrong_certificates) or 'none'}.")
 
 
+def print_ensemble(report: EnsembleReport, forecasts: dict[str, dict[str, Forecast]]) -> None:
+    best = report.best
+    tables: dict[tuple[str, ...], Sequence[Sequence[str]]] = {
+        ("Node", "Rule in the best model"): list(best.rules.items()),
+        ("Interaction", "In members", "Similarity lost without it"): [
+            (one.clause, f"{one.frequency:.0%}", f"{one.effect:.4f}") for one in report.interactions
+        ][:_ROWS_SHOWN],
+        ("Cluster", "Members", "Where its representative departs from the best model"): [
+            (
+                str(n),
+                f"{one.share:.0%}",
+                _some(sorted({*one.representative.clauses} - {*best.clauses})),
+            )
+            for n, one in enumerate(report.clusters, 1)
+        ],
+        ("Missed in", "Node", "Observed", "Predicted"): [
+            (one.experiment, one.node, f"{one.observed:.3g}", f"{one.predicted:.3g}")
+            for one in best.missed
+        ][:_ROWS_SHOWN],
+    }
+    for holds, nodes in forecasts.items():
+        tables[f"With {holds}", "Settles", "Agreement"] = [
+            (node, "on" if one.value else "off", f"{one.agreement:.0%}")
+            for node, one in nodes.items()
+        ]
+    for header, rows in tables.items():
+        if rows:
+            _print_table(header, rows)
+            click.echo()
+    lines = [*report.notes, *(f"Against the prior: no {text}." for text in report.against_prior)]
+    lines += [
+        f"Best similarity {best.similarity:.4f} of a possible {report.ceiling:.4f}; mean squared "
+        f"error {best.mean_squared_error:.4f}.",
+        f"It misses {len(best.missed)} of {report.read_outs} read-outs.",
+        f"{report.members} of {report.searches} searches are members. They kept {report.models:,} "
+        f"models, {report.pruned_models:,} after pruning. --json lists every interaction and miss.",
+        report.claim,
+    ]
+    click.echo("\n".join(map(printable, lines)))
+
+
 def print_rehearsal(outcome: "Rehearsal") -> None:
     spreads = {"Wells": outcome.wells, "Plates": outcome.plates, "Rounds": outcome.rounds}
     spreads["Certified genes"] = outcome.certified_genes
@@ -79,7 +125,7 @@ def print_rehearsal(outcome: "Rehearsal") -> None:
     )
 
 
-def print_history(changes: Sequence[Change]) -> None:
+def print_history(changes: Sequence["Change"]) -> None:
     rows = [
         (
             str(change.event),

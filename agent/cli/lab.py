@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 @options.budget
 @options.noise
 @options.prior
+@options.kind
 @options.config
 def init(folder: Path, genes: str | None, config: Path | None, **given: object) -> None:
     """Start a lab campaign. Its settings are then in DIR/campaign.toml."""

@@ -22,10 +22,16 @@ noise = click.option(
 )
 prior = click.option("--prior", type=PATH, help="Known regulators or rules, as SIF or CSV.")
 proposer = click.option("--proposer", help="search (the default), neural, neural-table or hybrid.")
+kind = click.option("--kind", type=click.Choice(["step", "endpoint"]), help="What a well reads.")
 by = click.option("--by", help="Who is responsible. By default, your login name.")
 time_series = click.option(
     "--time-series", is_flag=True, help="Declare that consecutive time points are single updates."
 )
+
+
+def workers(command: Callable[..., None]) -> Callable[..., None]:
+    count = click.option("--workers", type=int, help="How many cores to use. By default, all.")
+    return count(click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler.")(command))
 
 
 def table_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -57,9 +63,9 @@ def read_results(
 
 def settings_of(config: Path | None, **given: Any) -> dict[str, Any]:
     """A file's settings, overridden by the options that were given."""
-    from ableloop.agent.settings import read_toml
+    from ableloop.agent.settings import read_settings
 
-    values = read_toml(config) if config else {}
+    values = read_settings(config) if config else {}
     for reserved in values.keys() & _PARAMETERS:
         raise click.ClickException(f"{config}: {reserved} is not a setting.")
     return values | {name: value for name, value in given.items() if value is not None}

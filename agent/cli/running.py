@@ -38,7 +38,7 @@ def demo(seed: int | None, as_json: bool) -> None:
 @click.argument("name")
 @options.folder
 def example(name: str, folder: Path) -> None:
-    """Write a bundled example's files, to copy from. NAME: cell-cycle."""
+    """Write a bundled example's files, to copy from. NAME: cell-cycle or segment-polarity."""
     from ableloop.agent.bundled import write_example
 
     for path in write_example(name, folder):
@@ -55,6 +55,7 @@ def example(name: str, folder: Path) -> None:
 @options.noise
 @options.prior
 @options.proposer
+@options.kind
 @click.option("--protocol", type=click.Choice(["default", "paper"]), help="How to choose queries.")
 @options.config
 @options.as_json

@@ -42,7 +42,7 @@ class RowAttention(nn.Module):
 
     def forward(self, weights: Tensor, literals: Tensor) -> Tensor:
         """`weights` has shape (batch, heads, read-out, rows). Returns (batch, genes, size)."""
-        mass = (weights @ literals.flatten(1)).unflatten(-1, (2, -1))
+        mass = torch.unflatten(weights @ literals.flatten(1), -1, (2, -1))
         by_output, by_value = mass.sum(3, keepdim=True), mass.sum(2, keepdim=True)
         shares = mass / (by_output + 1)
         expected = by_output * by_value / (by_output.sum(2, keepdim=True) + 1e-3)

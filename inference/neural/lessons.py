@@ -27,7 +27,7 @@ def lesson(network: RuleNetwork, rng: np.random.Generator, device: str) -> tuple
     rules, before, after, noise = random_dataset(rng)
     keys = rng.random(len(rules)) ** [1 / (1 + rule.width) for rule in rules]
     targets = np.argsort(-keys)[:_TARGETS].tolist()
-    prefixes, ends, tables = [], [], []
+    prefixes, ends, tables = list[Prefix](), [], []
     right = np.zeros((sum(rules[gene].width + 1 for gene in targets), KINDS * len(rules) + 1), bool)
     for owner, gene in enumerate(targets):
         flat = bool(rng.random() < _FLAT and rules[gene].width <= _WIDEST_FLAT)

@@ -113,7 +113,7 @@ class RuleNetwork(nn.Module):
 
     def tables(self, batch: Prefixes, genes: Tensor, ends: list[int], noise: float) -> list[Tensor]:
         """The logits of the core's table for each of these prefixes, which must have one."""
-        widths, found = (batch.roles == 1 + CORE).sum(1).tolist(), {}
+        widths, found = (batch.roles == 1 + CORE).sum(1).tolist(), dict[int, Tensor]()
         for width in {widths[at] for at in ends}:
             group = [at for at in ends if widths[at] == width]
             logits = self.head(Prefixes(*(field[group] for field in batch)), genes[group], noise)

@@ -94,8 +94,8 @@ class Prefixes(NamedTuple):
             stage.append(4 if flat else 0 if kind < 0 else 3 if kind == CORE else 1 + kind % 2)
         in_core = roles == 1 + CORE
         # A row stays if every step's gene has the other value, and every gene of the core is known.
-        passes = np.stack([(roles == 3) | (roles == 4), (roles == 1) | (roles == 2)], axis=1)
-        passes = torch.tensor(passes | in_core[:, None], device=device).flatten(1).float()
+        sides = np.stack([(roles == 3) | (roles == 4), (roles == 1) | (roles == 2)], axis=1)
+        passes = torch.tensor(sides | in_core[:, None], device=device).flatten(1).float()
         used = torch.tensor(roles, device=device)
         stays = passes @ rows.literals.view(size, -1).T == (used > 0).sum(1, keepdim=True)
         bits = torch.tensor(in_core * 2.0 ** (in_core.cumsum(axis=1) - 1), dtype=torch.float32)

@@ -10,8 +10,8 @@ import pytest
 from ableloop.agent import Campaign
 from ableloop.logic import AbleloopError, InputError, random_network
 from ableloop.store.chain import Head, linked
+from ableloop.store.databases import ConflictError
 from ableloop.store.events import CampaignStopped, Entry
-from ableloop.store.log import ConflictError
 from tests.helpers import answers, cli, filled, finish, process, read_rows, write_rows
 
 

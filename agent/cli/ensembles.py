@@ -1,0 +1,81 @@
+"""The command for endpoint data."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ableloop import agent, logic
+from ableloop.agent.cli import options
+
+_WORDS = {"0": False, "off": False, "false": False, "1": True, "on": True, "true": True}
+
+
+@click.command()
+@click.argument("source", metavar="INPUT", type=options.PATH)
+@options.prior
+@click.option("--time", "at", type=float, help="In a MIDAS file, the time. By default the last.")
+@click.option("--seconds", type=float, help="Search for this long.")
+@click.option("--searches", type=int, help="How many independent searches. By default 32.")
+@click.option("--iterations", type=int, help="Models scored by each search.")
+@click.option("--strategy", type=click.Choice(["annealing", "mcts"]))
+@click.option("--threshold", type=float, help="Keep models of this similarity, not only the best.")
+@options.seed
+@click.option("--config", type=options.PATH, help="A TOML file of further search settings.")
+@click.option("--predict", metavar="A=0,B=1", multiple=True, help="Holds to predict the end of.")
+@click.option("--out", metavar="DIR", type=options.PATH, help="Store the models, and resume, here.")
+@options.workers
+@options.as_json
+def ensemble(
+    source: Path,
+    prior: Path | None,
+    at: float | None,
+    config: Path | None,
+    predict: tuple[str, ...],
+    as_json: bool,
+    **given: Any,
+) -> None:
+    """Find the models that explain endpoints: a table, a MIDAS file or a problem.toml."""
+    from ableloop.agent.cli import display
+    from ableloop.agent.cli.compiling import compile_notice
+    from ableloop.logic.files import read_toml
+
+    problem = logic.read_problem(source, prior, at)
+    holds = {text: _holds(text) for text in predict}
+    for name in (name for hold in holds.values() for name in hold):
+        problem.tissue.nodes_named(name)  # refuse a typo before the search
+    settings = read_toml(config) if config else {}
+    for reserved in settings.keys() & {"problem", "progress", "out", "cluster"}:
+        raise click.ClickException(f"{config}: {reserved} is not a setting.")
+    settings |= {name: value for name, value in given.items() if value is not None}
+    shown = [time.monotonic()]
+
+    def progress(searches: int, best: float) -> None:
+        if time.monotonic() > shown[0] + 1:
+            click.echo(f"{searches} searches; best similarity {best:.4f}", err=True)
+            shown[0] = time.monotonic()
+
+    with compile_notice():
+        found = agent.ensemble(problem, progress=progress, **settings)
+        report, forecasts = (
+            found.report,
+            {text: found.predict(hold) for text, hold in holds.items()},
+        )
+    if as_json:
+        dumped = {
+            t: {n: f.model_dump() for n, f in nodes.items()} for t, nodes in forecasts.items()
+        }
+        display.print_json(report, predictions=dumped)
+    else:
+        display.print_ensemble(report, forecasts)
+
+
+def _holds(text: str) -> dict[str, bool]:
+    pairs = [part.rpartition("=") for part in text.split(",") if part.strip()]
+    if not all(name and value.strip().lower() in _WORDS for name, _, value in pairs):
+        raise click.UsageError(f"Cannot read --predict {text!r}. Write it as A=0,B=1.")
+    return {name.strip(): _WORDS[value.strip().lower()] for name, _, value in pairs}
+
+
+COMMANDS = (ensemble,)
