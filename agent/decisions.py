@@ -19,7 +19,7 @@ from ableloop.store.journal import Draft
 from ableloop.store.state import State
 
 _REASONS = ("results contradict it", "its audits no longer pass", "it is issued anew on new terms")
-_ASSUMED = ("noise", "prior", "protocol", "risk")
+_ASSUMED = ("noise", "prior", "protocol", "risk", "claim")
 """The settings that a certificate rests on."""
 
 
@@ -47,7 +47,8 @@ class Decisions:
         situation = self._situation()
         closing = budget_spent(situation) and not len(situation.pending)
         renew = any(state.settings.get(key) != earlier.settings.get(key) for key in _ASSUMED)
-        self._conclude(situation, closing, recheck=bool(changed) or renew, renew=renew)
+        widened = state.settings["max_regulators"] != earlier.settings["max_regulators"]
+        self._conclude(situation, closing, recheck=bool(changed) or renew or widened, renew=renew)
 
     def advance(self) -> None:
         """Plan a round, or stop if nothing is expected and nothing would help."""

@@ -27,5 +27,10 @@ def _bnet(report: Report) -> str:
         for name, gene in report.genes.items()
         if gene.status != "certified"
     }
+    remarks |= {
+        name: "CERTIFIED ONLY AMONG MONOTONE RULES"
+        for name, gene in report.genes.items()
+        if gene.monotone and name not in remarks
+    }
     expressions = [expression_of(rule) if rule else None for rule in report.rules()]
     return format_bnet(list(report.genes), expressions, remarks)

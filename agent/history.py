@@ -122,6 +122,7 @@ def _claims(event: Event, state: State, latest: tuple[str, ...]) -> _Told:
                 rule = state.findings[state.genes.index(issued.gene)].rule
                 written = formula(rule, state.genes) if rule else ""
                 text = f"{written}; passed {', '.join(issued.audits)}"
+                text += ", among monotone rules" * bool(issued.monotone_rows)
                 cited = tuple(dict.fromkeys(issued.witnesses + issued.confirmations))
                 yield "certified", issued.gene, text, cited
         case events.CertificateRevoked():

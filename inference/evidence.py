@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from ableloop.inference.beliefs import Belief
 from ableloop.inference.kernels import Counts, Floats, Words, count_literals, kernel
+from ableloop.logic.monotone import determining_rows
 from ableloop.logic.observations import UNKNOWN, Observations, Values
-from ableloop.logic.rule import Rule
+from ableloop.logic.rule import Rule, all_rows
 
 
 class Evidence:
@@ -24,8 +25,10 @@ class Evidence:
         observations: Observations,
         noise: float = 0.0,
         beliefs: Mapping[int, Belief] | None = None,
+        monotone: bool = False,
     ) -> None:
         self.observations, self.noise, self.beliefs = observations, noise, beliefs or {}
+        self.monotone = monotone
         self.genes = observations.before.shape[1]
         self.complete = bool(observations.before.min(initial=0) != UNKNOWN)
         columns = _pack(observations.before).transpose(2, 1, 0)
@@ -49,6 +52,10 @@ class Evidence:
         suspects[(belief and belief.candidates) or []] = True
         suspects[list(rule.regulators)] = False
         return suspects
+
+    def needed(self, rule: Rule) -> int:
+        """The rows that a claim must observe: all, unless only monotone rivals count."""
+        return determining_rows(rule.table, rule.width) if self.monotone else all_rows(rule.width)
 
     def read(self, gene: int) -> Words:
         """The observations in which the gene was read."""

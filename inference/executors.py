@@ -1,11 +1,10 @@
 """Where independent jobs run: on the local cores, or on a Dask cluster."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import NamedTuple
-
-import loky
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 from ableloop.logic.errors import InputError, needs_extra
 from ableloop.logic.secrets import redacted
@@ -13,6 +12,11 @@ from ableloop.logic.secrets import redacted
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 _CONNECT_SECONDS = 10
 _MOST_WORKERS = 10_000
+_FEW_GENES = 400
+_Outcome = TypeVar("_Outcome")
+
+Each = Callable[[Callable[[int], Any], Sequence[int]], list[Any]]
+"""`each_gene`, with its options chosen."""
 
 
 class Workers(NamedTuple):
@@ -42,6 +46,8 @@ def workers_of(
             threads = max(1, sum(client.nthreads().values()))
             yield Workers(client.get_executor(pure=False), count or threads)
         return
+    import loky  # it takes longer to load than a small fit
+
     count = count or loky.cpu_count()
     if processes:  # they outlive the call for a while, so that the next finds them warm
         yield Workers(loky.get_reusable_executor(count, env=_ONE_THREAD), count)
@@ -51,3 +57,28 @@ def workers_of(
         yield Workers(pool, count)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def each_gene(
+    job: Callable[[int], _Outcome],
+    genes: Sequence[int],
+    workers: int | None = None,
+    cluster: str | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> list[_Outcome]:
+    """The job's outcomes, in order. A few genes are not worth the hand-over to other threads."""
+    if len(genes) < _FEW_GENES and not cluster and workers is None:
+        return _batch(job, genes)
+    outcomes: list[_Outcome] = []
+    with workers_of(workers, cluster) as pool:
+        size = 1 + len(genes) // (pool.size * (4 if cluster else 32))  # a cluster is sent the data
+        batches = [genes[start : start + size] for start in range(0, len(genes), size)]
+        for batch in pool.executor.map(partial(_batch, job), batches):
+            outcomes += batch
+            if progress:
+                progress(len(outcomes), len(genes))
+    return outcomes
+
+
+def _batch(job: Callable[[int], _Outcome], genes: Sequence[int]) -> list[_Outcome]:
+    return list(map(job, genes))

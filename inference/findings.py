@@ -1,19 +1,22 @@
 """Propose, then verify: from evidence to a finding for each gene."""
 
 from collections.abc import Container, Sequence
+from functools import partial
 
 import numpy as np
 
 from ableloop.inference.certifier import lift_cert, objections
-from ableloop.inference.evidence import Evidence
+from ableloop.inference.evidence import Evidence, flags_of
+from ableloop.inference.executors import Each, each_gene
 from ableloop.inference.proposer import Proposer
 from ableloop.inference.supports import find_supports
 from ableloop.inference.variation import variation
 from ableloop.inference.wiring import Wiring
 from ableloop.logic.claims import Finding
-from ableloop.logic.rule import Rule, set_bits
+from ableloop.logic.rule import Rule, all_rows, set_bits
 
 _WELL_SEEN = 3
+_WIDE = 6
 _CONTRADICTION = (
     "One state gave both values. If read-outs can be wrong, set `noise`; "
     "if only this gene varies, it may have a regulator that is not measured."
@@ -30,37 +33,47 @@ def best_rules(
     proposer: Proposer,
     earlier: Sequence[Rule | None],
     certified: Container[int] = (),
+    abandoned: Container[int] = (),
+    each: Each = each_gene,
 ) -> list[Rule | None]:
-    """The likeliest rule of each gene, None where nothing fits.
+    """The likeliest rule of each gene, None where nothing fits. `abandoned` genes keep theirs.
 
     Without noise, a rule that fits is kept if it is certified or its rows were all seen several
     times. The others are proposed again, in the light of all the rules.
     """
 
-    def best(gene: int, wiring: Wiring | None) -> Rule | None:
-        candidates = proposer.propose(evidence, gene, wiring)
-        return candidates[0].rule if candidates else None
-
     def doubtful(gene: int) -> bool:
         if (rule := rules[gene]) is None or evidence.noise:
             return not first or rule is not None
-        agree, disagree = evidence.support(gene, rule).tolist()
-        return bool(any(disagree) or min(agree) < (1 if gene in certified else _WELL_SEEN))
+        agree, disagree = evidence.support(gene, rule)
+        if evidence.monotone:
+            agree = agree[flags_of(evidence.needed(rule), len(agree)) > 0]
+        return bool(disagree.any() or agree.min() < (1 if gene in certified else _WELL_SEEN))
 
-    first = not any(earlier)
-    rules = [best(gene, None) for gene in range(evidence.genes)] if first else list(earlier)
-    again = list(filter(doubtful, range(evidence.genes)))
+    first, genes = not any(earlier), range(evidence.genes)
+    rules = each(partial(_best, evidence, proposer, None), genes) if first else list(earlier)
+    again = [gene for gene in genes if gene not in abandoned and doubtful(gene)]
     for _ in range(1 + first if again else 0):
-        wiring = Wiring(tuple(rules))
-        for gene in again:
-            rules[gene] = best(gene, wiring)
+        found = each(partial(_best, evidence, proposer, Wiring(tuple(rules))), again)
+        for gene, rule in zip(again, found, strict=True):
+            rules[gene] = rule
     return rules
 
 
-def finding_of(evidence: Evidence, gene: int, rule: Rule | None, max_regulators: int) -> Finding:
-    """What LIFT-CERT says of the rule. With no rule, the observations that stand in the way."""
+def _best(evidence: Evidence, proposer: Proposer, wiring: Wiring | None, gene: int) -> Rule | None:
+    candidates = proposer.propose(evidence, gene, wiring)
+    return candidates[0].rule if candidates else None
+
+
+def finding_of(
+    evidence: Evidence, gene: int, rule: Rule | None, max_regulators: int, last: Rule | None = None
+) -> Finding:
+    """What LIFT-CERT says of the rule. With no rule, the observations that stand in the way.
+
+    `last` is the rule that fitted before.
+    """
     if rule is None:
-        return _without_rule(evidence, gene, max_regulators)
+        return _without_rule(evidence, gene, max_regulators, last)
     verdict = lift_cert(evidence, gene, rule.regulators)
     if verdict.clash:
         return _conflict(evidence, verdict.clash, _CONTRADICTION)
@@ -68,9 +81,9 @@ def finding_of(evidence: Evidence, gene: int, rule: Rule | None, max_regulators:
         rows = evidence.rows(gene, rule.regulators)
         strays = [at for at in objections(evidence, gene, rule) if found.rows[rows[at]]]
         return _conflict(evidence, strays, _UNEXPLAINED)
-    missing = verdict.missing_rows
-    if against := verdict.against(rule):  # too little to pay for another rule, so far
-        missing = tuple(sorted((*missing, *set_bits(against))))
+    # A row that is against the rule has too little, so far, to pay for another.
+    unseen = evidence.needed(rule) & ~(verdict.off | verdict.on)
+    missing = tuple(set_bits(unseen | verdict.against(rule)))
     belief = evidence.beliefs.get(gene)
     breaches = belief.breaches(rule) if belief and not missing else []
     return Finding(
@@ -78,19 +91,45 @@ def finding_of(evidence: Evidence, gene: int, rule: Rule | None, max_regulators:
         regulators=rule.regulators,
         table=rule.outputs,
         missing_rows=missing,
+        monotone=evidence.needed(rule) != all_rows(rule.width),
         note=f"Against the prior: {'; '.join(breaches)}." if breaches else "",
     )
 
 
-def _without_rule(evidence: Evidence, gene: int, max_regulators: int) -> Finding:
+def _without_rule(evidence: Evidence, gene: int, max_regulators: int, last: Rule | None) -> Finding:
     if not any(evidence.read_outs(gene)):
         return Finding()
     if clash := evidence.contradiction(gene):
         return _conflict(evidence, clash, _CONTRADICTION)
+    if last and last.width >= _WIDE:
+        return _too_wide(evidence, gene, last, max_regulators)
     width, refunds = min(max_regulators, evidence.genes), np.zeros((2, evidence.genes))
     ((nearest, _),) = find_supports(evidence, gene, refunds, (), width, 1)[-1]
     clash = lift_cert(evidence, gene, nearest).clash
     return _conflict(evidence, clash, _NO_RULE.format(max_regulators)) if clash else Finding()
+
+
+def _too_wide(evidence: Evidence, gene: int, guess: Rule, max_regulators: int) -> Finding:
+    """A rule that outgrew the limit one regulator at a time, with no state read both ways."""
+    agree, disagree = evidence.support(gene, guess)
+    note = (
+        f"It seems to have over {max_regulators} regulators: this guess gets {disagree.sum()} of "
+        f"{agree.sum() + disagree.sum():,} observations wrong. A certificate would cost over "
+        f"{certificate_cost(max_regulators + 1):,} observations, and a higher `max_regulators`."
+    )
+    return Finding(
+        regulators=guess.regulators,
+        table=guess.outputs,
+        missing_rows=tuple(np.flatnonzero((agree == 0) | (disagree > 0)).tolist()),
+        blocked=True,
+        too_wide=True,
+        note=note,
+    )
+
+
+def certificate_cost(width: int) -> int:
+    """The least observations: the add-one audit takes two for each row."""
+    return 2 << width
 
 
 def _conflict(evidence: Evidence, clash: Sequence[int], note: str) -> Finding:

@@ -1,12 +1,15 @@
 """Rules from a table of observations, with no campaign."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ableloop.inference.beliefs import beliefs_of
 from ableloop.inference.evidence import Evidence
+from ableloop.inference.executors import each_gene
 from ableloop.inference.findings import best_rules, finding_of
 from ableloop.inference.noise import estimate_noise
 from ableloop.inference.pool import PooledProposer
@@ -33,6 +36,7 @@ def fit(
     max_regulators: int = DEFAULT_MAX_REGULATORS,
     rescue: bool = False,
     checkpoint: str | None = None,
+    **execution: Any,
 ) -> Report:
     """The likeliest rule of each gene. No status is higher than `unique`.
 
@@ -49,7 +53,9 @@ def fit(
             "Give both one row for each observation."
         )
     steps = Observations(range(len(starts)), starts, ends)
-    return fit_steps(steps, names, proposer, noise, prior, max_regulators, rescue, checkpoint)
+    return fit_steps(
+        steps, names, proposer, noise, prior, max_regulators, rescue, checkpoint, **execution
+    )
 
 
 def fit_steps(
@@ -61,12 +67,13 @@ def fit_steps(
     max_regulators: int = DEFAULT_MAX_REGULATORS,
     rescue: bool = False,
     checkpoint: str | None = None,
+    **execution: Any,
 ) -> Report:
     """The same for observations that are already checked. Reports of a clash give their ids."""
     rate = _rate(steps, checked_noise(noise))
     evidence = Evidence(steps, rate, beliefs_of(checked_prior(prior, genes), genes))
     chosen = proposer_named(proposer, max_regulators, checkpoint)
-    rules = best_rules(evidence, chosen, [None] * len(genes))
+    rules = best_rules(evidence, chosen, [None] * len(genes), each=partial(each_gene, **execution))
     findings = [finding_of(evidence, gene, rule, max_regulators) for gene, rule in enumerate(rules)]
     reports = gene_reports(findings, genes)
     for gene, rule in _rescued(evidence, findings, max_regulators, checkpoint) if rescue else ():

@@ -16,7 +16,8 @@ from ableloop.inference.evidence import Evidence, flags_of
 from ableloop.inference.kernels import Counts, Floats, Words, count_literals, helper, kernel
 from ableloop.inference.noise import odds_of_flip
 from ableloop.inference.prior import NEW_LAYER, activator_chance, width_odds
-from ableloop.logic.rule import Rule, all_rows, cofactors, input_columns
+from ableloop.logic.monotone import boundary
+from ableloop.logic.rule import Rule, cofactors
 
 MAX_HIDDEN = 7
 _TEMPER = 0.6
@@ -28,8 +29,9 @@ _USUAL_WIDEST = 5
 """Rules this wide are expected in any network, even if none has been seen yet."""
 _SCEPTIC = 5
 """One draw in this many takes every gene and sign as equally likely, in case the prior misleads."""
-_BEYOND_WIDEST = 0.4
-"""Each regulator beyond the network's widest rule so far makes a rival this much less likely."""
+_BEYOND_WIDEST = (0.4, 0.5)
+"""Each regulator beyond the network's widest rule so far makes a rival this much less likely. The
+second is for a network that already has an unusually wide rule, since it tends to have others."""
 
 
 class Blind(NamedTuple):
@@ -99,7 +101,7 @@ def _strata(width: int, widest: int, hidden: int, draws: int) -> tuple[Counts, F
     sizes = np.arange(1, hidden + 1)
     odds = width_odds(width + sizes * 1.0) / width_odds(np.array([width * 1.0]))
     odds *= np.minimum(1, 2 * NEW_LAYER * (1 - NEW_LAYER) ** (sizes - 2.0))
-    odds *= _BEYOND_WIDEST ** np.maximum(0, width + sizes - widest)
+    odds *= _BEYOND_WIDEST[widest > _USUAL_WIDEST] ** np.maximum(0, width + sizes - widest)
     effort = np.sqrt(odds) * np.where(sizes == 1, 0.2, 1)
     counts = np.ceil(draws * effort / 2).astype(np.int64)
     return np.repeat(sizes, counts), np.repeat(odds / counts, counts)
@@ -113,16 +115,10 @@ def _boundary(table: int, width: int) -> tuple[Floats, NDArray[np.uint8]]:
     Among those, it favours the rows in which many regulators matter.
     """
     rows = 1 << width
-    allowed, weights = all_rows(width), np.zeros(rows)
-    for j, column in enumerate(input_columns(width)):
-        off, on = cofactors(table, width, j)
-        pivotal = off ^ on
-        weights += flags_of(pivotal, rows)
-        if not off & ~on:
-            allowed &= pivotal | (column ^ table)
-        elif not on & ~off:
-            allowed &= pivotal | ~(column ^ table)
-    weights = np.maximum(weights, 1) ** 2 * flags_of(allowed, rows)
+    weights = np.zeros(rows)
+    for off, on in (cofactors(table, width, j) for j in range(width)):
+        weights += flags_of(off ^ on, rows)
+    weights = np.maximum(weights, 1) ** 2 * flags_of(boundary(table, width), rows)
     return weights.cumsum() / weights.sum(), flags_of(table, rows)
 
 

@@ -38,11 +38,17 @@ class Finding(Record):
     clash: tuple[str, ...] = ()
     blocked: bool = False
     note: str = ""
+    monotone: bool = False
+    """Whether the status holds only among monotone rules."""
+    too_wide: bool = False
+    """Whether it has outgrown `max_regulators`, so that the rule is a guess that does not fit."""
+    risk: float = 0.0
+    """As on its certificate."""
 
     @property
     def unsettled(self) -> bool:
         """Whether more evidence could still raise the status."""
-        return self.status in ("open", "unique")
+        return self.status in ("open", "unique") and not self.too_wide
 
     @property
     def rule(self) -> Rule | None:
@@ -56,6 +62,8 @@ class Certificate(Record):
     regulators: tuple[str, ...]
     table: str
     witnesses: tuple[str, ...]
+    monotone_rows: tuple[int, ...] | None = None
+    """If given, the witnesses are of these rows, and the claim holds only among monotone rules."""
     fixed_after_round: int
     confirmations: tuple[str, ...]
     """Observations of distinct states, asked for in later rounds than that."""

@@ -25,6 +25,8 @@ class GeneReport(Record):
     clashing_observations: list[str]
     note: str
     threshold: Threshold | None = None
+    monotone: bool = False
+    """Whether the status holds only among monotone rules."""
     heuristic: bool = False
     """Whether the rule comes from D4."""
 
@@ -41,7 +43,14 @@ class GeneReport(Record):
             awaiting=list(finding.awaiting),
             clashing_observations=list(finding.clash),
             note=finding.note,
+            monotone=finding.monotone,
         )
+
+    @property
+    def label(self) -> str:
+        """The status with its qualifiers, as people are shown it."""
+        weaker = self.monotone and self.status != "open"
+        return self.status + ", if monotone" * weaker + ", blocked" * self.blocked
 
     def row(self, index: int) -> dict[str, bool]:
         """A table row by name, such as one of `missing_rows`."""

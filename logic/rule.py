@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
+import numpy as np
+
 MAX_REGULATORS = 16
 DEFAULT_MAX_REGULATORS = 12
 
@@ -53,13 +55,14 @@ class Rule(NamedTuple):
 
     def table_over(self, inputs: Sequence[int]) -> int:
         """The same function as a table over `inputs`, which include its regulators."""
-        columns, everywhere = input_columns(len(inputs)), all_rows(len(inputs))
-        tables = [everywhere if output == "1" else 0 for output in self.outputs]
-        for regulator in self.regulators:
-            column = columns[inputs.index(regulator)]
-            pairs = zip(tables[::2], tables[1::2], strict=True)
-            tables = [off ^ (off ^ on) & column for off, on in pairs]
-        return tables[0]
+        outputs = np.frombuffer(self.outputs.encode(), np.uint8) & 1
+        places = [inputs.index(regulator) for regulator in self.regulators]
+        cube = outputs.reshape([2] * self.width, order="F").transpose(
+            sorted(range(self.width), key=places.__getitem__)
+        )
+        whole = np.empty([2] * len(inputs), np.uint8, order="F")
+        whole[...] = cube.reshape([1 + (j in places) for j in range(len(inputs))])
+        return int.from_bytes(np.packbits(whole.ravel("F"), bitorder="little").tobytes(), "little")
 
     def essential(self) -> "Rule":
         """The same function without the regulators that have no effect."""

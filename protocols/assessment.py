@@ -8,20 +8,22 @@ import numpy as np
 
 from ableloop.inference.audits import add_one_rivals, swap_one_rivals
 from ableloop.inference.certifier import witnesses
+from ableloop.inference.evidence import flags_of
 from ableloop.inference.findings import best_rules, finding_of
 from ableloop.inference.noise import error_bound, row_margin
 from ableloop.inference.variation import variation
 from ableloop.logic.claims import Audit, Certificate, Finding
-from ableloop.logic.rule import Rule
+from ableloop.logic.rule import Rule, set_bits
 from ableloop.protocols.confirmation import exhausted, trial
 from ableloop.protocols.procedures import PROCEDURES
-from ableloop.protocols.risks import WORST_GENE, audited_spots, close_rivals
+from ableloop.protocols.risks import WORST_GENE, close_rivals, risk_of
 from ableloop.protocols.situation import Situation
 
 _EARLY = 0.1
 """While experiments go on anyway, a certificate waits until its risk is this share of the limit."""
 
 _SYNCHRONOUS = "Each observation is one synchronous update of a deterministic Boolean network."
+_MONOTONE = "The true rule is monotone: each regulator only ever activates, or only ever inhibits."
 
 
 class Assessment(NamedTuple):
@@ -41,7 +43,7 @@ def assess(
     assumptions have changed too, so that each certificate must be earned again.
     """
     earlier = situation.findings
-    situation = replace(situation, findings=list(_proposed(situation)))
+    situation = replace(situation, findings=list(_proposed(situation, recheck)))
     findings, ready = list(situation.findings), {}
     for gene, (old, new) in enumerate(zip(earlier, situation.findings, strict=True)):
         held = old.status == "certified" and old.rule == new.rule
@@ -58,17 +60,24 @@ def assess(
     certificates = {}
     for gene, risk in _acceptable(situation, findings, ready, closing).items():
         certificates[gene] = _certificate(situation, gene, ready[gene], risk)
-        findings[gene] = findings[gene].model_copy(update={"status": "certified", "awaiting": ()})
+        findings[gene] = findings[gene].model_copy(
+            update={"status": "certified", "awaiting": (), "risk": risk or 0.0}
+        )
     return Assessment(findings, certificates)
 
 
-def _proposed(situation: Situation) -> Iterator[Finding]:
+def _proposed(situation: Situation, recheck: bool) -> Iterator[Finding]:
     earlier, evidence = situation.findings, situation.evidence
     certified = {gene for gene, found in enumerate(earlier) if found.status == "certified"}
-    rules = best_rules(evidence, situation.proposer, [f.rule for f in earlier], certified)
-    for gene, (old, rule) in enumerate(zip(earlier, rules, strict=True)):
-        new = finding_of(evidence, gene, rule, situation.design.max_regulators)
-        since = old.since_round if new.rule == old.rule else situation.rounds
+    abandoned = {gene for gene, found in enumerate(earlier) if found.too_wide and not recheck}
+    guesses = [found.rule for found in earlier]
+    rules = best_rules(evidence, situation.proposer, guesses, certified, abandoned)
+    for gene, (old, guess, rule) in enumerate(zip(earlier, guesses, rules, strict=True)):
+        if gene in abandoned and not evidence.contradiction(gene):
+            yield old
+            continue
+        new = finding_of(evidence, gene, rule, situation.design.max_regulators, guess)
+        since = old.since_round if new.rule == guess and not old.too_wide else situation.rounds
         yield new.model_copy(update={"since_round": since})
 
 
@@ -98,13 +107,14 @@ def _stands(situation: Situation, gene: int, finding: Finding) -> bool:
     if finding.status == "unique" or (rule := finding.rule) is None:
         return finding.status == "unique"
     agree, disagree = situation.evidence.support(gene, rule)
-    return bool((agree > disagree).all())
+    needed = flags_of(situation.evidence.needed(rule), len(agree)) > 0
+    return bool((agree > disagree)[needed].all() and (agree >= disagree).all())
 
 
 def _tolerable(situation: Situation, gene: int, rule: Rule) -> bool:
     if "hidden-regulators" not in PROCEDURES[situation.design.protocol].audits:
         return True
-    return audited_spots(situation, gene, rule).risk <= WORST_GENE * situation.design.risk
+    return risk_of(situation, gene, rule) <= WORST_GENE * situation.design.risk
 
 
 def _acceptable(
@@ -114,13 +124,9 @@ def _acceptable(
     if "hidden-regulators" not in PROCEDURES[situation.design.protocol].audits or not ready:
         return dict.fromkeys(ready)
     limit = situation.design.risk
-    risks = {gene: audited_spots(situation, gene, rule).risk for gene, rule in ready.items()}
+    risks = {gene: risk_of(situation, gene, rule) for gene, rule in ready.items()}
     if closing or len(ready) == sum(found.unsettled for found in findings):
-        settled = [
-            audited_spots(situation, gene, rule).risk
-            for gene, found in enumerate(findings)
-            if found.status == "certified" and (rule := found.rule)
-        ]
+        settled = [found.risk for found in findings if found.status == "certified"]
         ranked = sorted((g for g in ready if risks[g] <= WORST_GENE * limit), key=risks.__getitem__)
         while ranked and np.mean(settled + [risks[gene] for gene in ranked]) > limit:
             ranked.pop()
@@ -135,12 +141,14 @@ def _certificate(situation: Situation, gene: int, rule: Rule, risk: float | None
     candidates = belief.candidates if belief else None
     procedure = PROCEDURES[situation.design.protocol]
     record = trial(situation, gene, rule, situation.findings[gene].since_round)
-    first = witnesses(evidence, gene, rule)
+    first, rows = witnesses(evidence, gene, rule), tuple(set_bits(evidence.needed(rule)))
+    monotone = situation.findings[gene].monotone
     return Certificate(
         gene=names[gene],
         regulators=tuple(names[regulator] for regulator in rule.regulators),
         table=rule.outputs,
-        witnesses=tuple(str(ids[at]) for at in first.values()),
+        witnesses=tuple(str(ids[first[row]]) for row in rows),
+        monotone_rows=rows if monotone else None,
         fixed_after_round=situation.findings[gene].since_round,
         confirmations=tuple(str(ids[at]) for at in record.confirmations),
         audits=("swap-one", "add-one", "every-state")
@@ -154,6 +162,7 @@ def _certificate(situation: Situation, gene: int, rule: Rule, risk: float | None
         assumptions=(
             _SYNCHRONOUS,
             _read_outs(situation),
+            *[_MONOTONE] * monotone,
             *situation.assumptions,
             *([belief.knowledge.sentence()] if belief else []),
         ),

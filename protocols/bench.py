@@ -38,6 +38,9 @@ class Bench(ABC):
         tries = self._fruitless.cell_counts(demands.contexts, unread)
         return demands._replace(want=demands.want * (tries < PATIENCE))
 
+    def affordable(self, demands: Demands, rng: np.random.Generator) -> Demands:
+        return demands.thinned(rng) if self.situation.large else demands
+
     def horizon(self) -> float | None:
         """The most queries that one gene's audits may still take; None if they are never slow."""
         return None

@@ -45,6 +45,8 @@ def trial(situation: Situation, gene: int, rule: Rule, since_round: int) -> Tria
     agree, disagree = evidence.support(gene, rule)
     margin = max(row_margin(evidence.noise, rule.width), 1 if evidence.belief(gene, rule) else 2)
     short = np.maximum(margin - agree + disagree, 0)
+    if evidence.monotone:
+        short *= flags_of(evidence.needed(rule), len(short))
     examples: list[int] = []
     for value in set(outputs.tolist()):
         examples += (found := distinct[outputs[rows[distinct]] == value][:1].tolist())

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ableloop.inference.audits import shortfalls
 from ableloop.inference.evidence import flags_of, row_contexts
-from ableloop.inference.kernels import Counts
+from ableloop.inference.kernels import Counts, Floats, kernel
 from ableloop.logic.rule import MAX_REGULATORS, Rule
 from ableloop.protocols.situation import Situation
 
@@ -22,7 +22,8 @@ _ROWS_PER_RIVAL = 2
 class Demands(NamedTuple):
     """Demand i is worth `want[i, literal]` for each literal seen while all of `contexts[i]` hold.
 
-    Contexts are padded with -1. `owner[i]` is the gene that it serves.
+    Contexts are padded with -1. `owner[i]` is the gene that it serves. Thinned demands have one
+    column of wants, which any state in the context meets.
     """
 
     contexts: Counts
@@ -34,31 +35,63 @@ class Demands(NamedTuple):
         return cls(contexts, want, np.full(len(contexts), gene))
 
     @classmethod
-    def joined(cls, parts: Iterable["Demands"], genes: int) -> "Demands":
-        parts = [
-            cls.of(0, np.empty((0, 0), np.int64), np.empty((0, 2 * genes), np.float32)),
-            *parts,
-        ]
-        owner = np.concatenate([part.owner for part in parts])
-        contexts = np.full((len(owner), max(part.contexts.shape[1] for part in parts)), -1)
-        start = 0
-        for part in parts:
-            size, length = part.contexts.shape
-            contexts[start : start + size, :length] = part.contexts
-            start += size
-        return cls(contexts, np.concatenate([part.want for part in parts]), owner)
+    def joined(cls, parts: Iterable["Demands"], columns: int) -> "Demands":
+        parts = list(parts)
+        return cls(
+            stacked([part.contexts for part in parts]),
+            np.concatenate([np.empty((0, columns), np.float32), *(part.want for part in parts)]),
+            np.concatenate([np.empty(0, np.int64), *(part.owner for part in parts)]),
+        )
+
+    def thinned(self, rng: np.random.Generator) -> "Demands":
+        """Each demand's whole worth on one of its literals, drawn in proportion to their wants."""
+        contexts = np.pad(self.contexts, ((0, 0), (0, 1)), constant_values=-1)
+        totals = _thin(contexts, self.want, rng.random(len(contexts)))
+        return Demands(contexts, totals, self.owner)
 
 
-def coverage(situation: Situation, gene: int, rule: Rule, rows_short: Counts) -> Demands:
-    """The gaps of the add-one audit, and for each row the read-outs that it is short of."""
+def stacked(contexts: list[Counts]) -> Counts:
+    """One below the other, padded to the longest."""
+    longest = max((part.shape[1] for part in contexts), default=0)
+    whole, start = np.full((sum(map(len, contexts)), longest), -1), 0
+    for part in contexts:
+        whole[start : start + len(part), : part.shape[1]] = part
+        start += len(part)
+    return whole
+
+
+@kernel
+def _thin(contexts: Counts, want: Wants, uniform: Floats) -> Wants:
+    totals = np.zeros((len(want), 1), np.float32)
+    for demand in range(len(want)):
+        total, literal, place = np.float32(0), 0, 0
+        for other in range(want.shape[1]):
+            total += want[demand, other]
+        totals[demand, 0], rest = total, uniform[demand] * total - want[demand, 0]
+        while rest >= 0 and literal < want.shape[1] - 1:
+            literal += 1
+            rest -= want[demand, literal]
+        while contexts[demand, place] >= 0 and contexts[demand, place] != literal:
+            place += 1
+        contexts[demand, place] = literal if want[demand, literal] else contexts[demand, place]
+    return totals
+
+
+def coverage(
+    situation: Situation, gene: int, rule: Rule, rows_short: Counts, only: int | None = None
+) -> Demands:
+    """The gaps of the add-one audit, and for each row the read-outs that it is short of.
+
+    `only` is a mask of the rows to consider.
+    """
     genes = situation.genes
-    cells = shortfalls(situation.evidence, gene, rule)
-    contexts = row_contexts(rule, np.arange(len(cells)), genes)
-    want = cells.reshape(-1, 2 * genes).astype(np.float32)
-    again = np.flatnonzero(rows_short * ~want.any(axis=1))
-    want[again] = any_state(contexts[again], genes) * rows_short[again, None]
-    wanted = want.any(axis=1)
-    return Demands.of(gene, contexts[wanted], want[wanted])
+    cells = shortfalls(situation.evidence, gene, rule).reshape(-1, 2 * genes)
+    gaps = cells.any(axis=1)
+    wanted = gaps | (rows_short > 0)
+    rows = np.flatnonzero(wanted if only is None else wanted & flags_of(only, len(cells)))
+    contexts, want, again = row_contexts(rule, rows, genes), cells[rows].astype("f4"), ~gaps[rows]
+    want[again] = any_state(contexts[again], genes) * rows_short[rows[again], None]
+    return Demands.of(gene, contexts, want)
 
 
 def disputes(situation: Situation, gene: int, rule: Rule, rng: np.random.Generator) -> Demands:

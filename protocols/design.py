@@ -21,6 +21,7 @@ class Design(Record):
     seed: int = Field(0, ge=0, lt=2**63)
     kind: Kind = "step"
     protocol: Literal["default", "paper"] = "default"
+    claim: Literal["any-rule", "monotone"] = "any-rule"
     proposer: str = "search"
     checkpoint: str | None = None
     budget: int | None = Field(None, ge=0)

@@ -4,10 +4,14 @@ Distances are in queries. The gene that is furthest away sets the length of the 
 demands come first and the others ride along.
 """
 
+from functools import partial
+
 import numpy as np
 
+from ableloop.inference.executors import each_gene
 from ableloop.inference.hidden import refutation
 from ableloop.inference.kernels import Floats
+from ableloop.logic.claims import Finding
 from ableloop.logic.observations import Values
 from ableloop.protocols.bench import Bench
 from ableloop.protocols.demands import Demands, disputes
@@ -19,6 +23,7 @@ from ableloop.protocols.situation import Situation
 _URGENCY = 4
 _QUERIES_PER_E_FOLD = 15
 _DISPUTE_WEIGHT = 4
+_DISPUTED_ROUNDS = 4
 _AIM = 0.98
 _SPENT = 0.01
 
@@ -26,7 +31,7 @@ _SPENT = 0.01
 class Needs:
     """The demands of the default protocol: table rows, disputes with rivals, and blind spots."""
 
-    def __init__(self, situation: Situation, bench: Bench, rng: np.random.Generator) -> None:
+    def __init__(self, situation: Situation, bench: Bench) -> None:
         genes, findings, evidence = situation.genes, situation.findings, situation.evidence
         self._names, self._limit = situation.design.genes, _AIM * situation.design.risk
         found = prospects(situation, bench)
@@ -34,22 +39,24 @@ class Needs:
         rows = [one.cells for one in found.values() if one.cells]
         spots = [one.practice for one in found.values() if one.practice]
         audited = [one.audited for one in found.values() if one.audited]
-        disputed = [
-            bench.attainable(disputes(situation, gene, rule, rng))
-            for gene, finding in enumerate(findings)
-            if (finding.missing_rows or "swap-one" in finding.awaiting) and (rule := finding.rule)
+        unsure = [
+            gene for gene, found in enumerate(findings) if _is_disputed(found, situation.rounds)
         ]
+        disputed = each_gene(partial(_disputed, situation, bench), unsure)
         sizes = [sum(len(part.owner) for part in kind) for kind in (rows, disputed, spots)]
         self._rows, self._disputes = slice(sizes[0]), slice(sizes[0], sizes[0] + sizes[1])
         self._spots = slice(sizes[0] + sizes[1], None)
         keep = refutation(evidence.noise)
         self.ledger = Ledger(
-            Demands.joined([*rows, *disputed, *spots], genes),
+            [*rows, *disputed, *spots],
+            genes,
             keep=np.repeat([1.0, keep, keep], sizes),
             step=np.repeat([1.0, 0.0, 0.0], sizes),
         )
-        self._audit = Ledger(Demands.joined(audited, genes), keep)
-        self._total_limit = self._limit * max(1, len(audited))
+        self._audit = Ledger(audited, genes, keep)
+        self._total_limit = self._limit * max(
+            1, sum(bool(one.audited or not one.trial) for one in found.values())
+        )
         self._pursued, self._unreachable = np.zeros(genes, bool), np.zeros(genes)
         others = np.ones(genes)
         for gene, one in found.items():
@@ -105,3 +112,15 @@ class Needs:
                 parts.append(words.format(" and ".join(top)))
         text = "; ".join(parts[:2]) or "confirms the rules on a fresh state"
         return text[0].upper() + text[1:]
+
+
+def _is_disputed(found: Finding, rounds: int) -> bool:
+    """A rule that has lasted through several rounds of disputes only lacks rows."""
+    unsure = found.unsettled and found.table and rounds - found.since_round < _DISPUTED_ROUNDS
+    return bool(unsure and (found.missing_rows or "swap-one" in found.awaiting))
+
+
+def _disputed(situation: Situation, bench: Bench, gene: int) -> Demands:
+    rule, rng = situation.findings[gene].rule, situation.rng("disputes", gene, situation.rounds)
+    assert rule is not None
+    return bench.affordable(bench.attainable(disputes(situation, gene, rule, rng)), rng)

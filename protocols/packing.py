@@ -1,5 +1,6 @@
 """Packed queries: one state built to meet as many demands as it can, for all genes at once."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -7,27 +8,40 @@ from numpy.typing import NDArray
 
 from ableloop.inference.kernels import Counts, Floats, helper, kernel
 from ableloop.logic.observations import Values
-from ableloop.protocols.demands import Demands, Wants
+from ableloop.protocols.demands import Demands, Wants, stacked
 
 _RESTARTS = 4
+_EFFORT = 1_500_000
+"""With more wants than this, a climb is dear and its restarts end much alike."""
 _SWEEPS = 4
 _TINY = 1e-6
+_SKEW = 0.7
 
 Problem = tuple[Counts, Wants, Floats, Counts, Counts]
-"""The contexts, wants and weights of the demands, and which of them use each literal."""
+"""The contexts, wants and weights of the demands, and which of them use each literal.
+
+Thinned demands come last and have no row of wants: their weight is their whole worth.
+"""
 
 
 class Ledger:
     """Demands, with those struck off that the states chosen so far will meet."""
 
     def __init__(
-        self, demands: Demands, keep: Floats | float = 0.0, step: Floats | float = 0.0
+        self,
+        parts: Sequence[Demands],
+        genes: int,
+        keep: Floats | float = 0.0,
+        step: Floats | float = 0.0,
     ) -> None:
         """A want that is met is multiplied by `keep`, and then lowered by `step`."""
-        self.contexts, self.want, self.owner = demands
+        whole = Demands.joined((part for part in parts if part.want.shape[1] > 1), 2 * genes)
+        thinned = Demands.joined((part for part in parts if part.want.shape[1] == 1), 1)
+        self.genes, self.want = genes, whole.want
+        self.contexts = stacked([whole.contexts, thinned.contexts])
+        self.owner = np.r_[whole.owner, thinned.owner]
+        self.left: Floats = np.r_[whole.want.sum(axis=1, dtype=np.float64), thinned.want[:, 0]]
         self._keep, self._step = (np.full(len(self.owner), x, np.float32) for x in (keep, step))
-        self.genes = self.want.shape[1] // 2
-        self.left: Floats = self.want.sum(axis=1, dtype=np.float64)
 
     def strike(self, state: Values) -> Floats:
         """Count the state as read. Returns how much of each demand it met."""
@@ -35,7 +49,7 @@ class Ledger:
 
     def worth(self, weights: Floats, states: Values) -> Floats:
         """What each of these states would be worth."""
-        return _worths(states, self.contexts, self.want, weights * (self.left > 0))
+        return _worths(states, self.problem(weights))
 
     def weighty_context(self, weights: Floats, rng: np.random.Generator) -> Counts:
         """The context of a demand drawn at random, the weightier the likelier."""
@@ -46,8 +60,10 @@ class Ledger:
     def pack(self, weights: Floats, rng: np.random.Generator) -> Values | None:
         """The best of a few climbs, each from a random state forced into a weighty demand."""
         best, best_value, problem = None, 0.0, self.problem(weights)
-        for _ in range(_RESTARTS if problem[2].any() else 0):
-            state = (rng.random(self.genes) < rng.uniform(0.1, 0.9)).astype(np.int8)
+        restarts = min(_RESTARTS, 1 + _EFFORT // (1 + self.want.size + 8 * self.contexts.size))
+        for _ in range(restarts if problem[2].any() else 0):
+            # Mostly-on and mostly-off states show the wide ANDs and ORs that random ones hide.
+            state = (rng.random(self.genes) < rng.beta(_SKEW, _SKEW)).astype(np.int8)
             values, pinned = np.divmod(self.weighty_context(weights, rng), self.genes)
             order = rng.random(self.genes)
             state[pinned], order[pinned] = values, -1
@@ -57,7 +73,9 @@ class Ledger:
         return best
 
     def problem(self, weights: Floats) -> Problem:
-        return self.contexts, self.want, weights * (self.left > 0), *self._users
+        whole = len(self.want)
+        scales = np.r_[self.left[:whole] > 0, self.left[whole:]]
+        return self.contexts, self.want, weights * scales, *self._users
 
     @cached_property
     def _users(self) -> tuple[Counts, Counts]:
@@ -108,7 +126,7 @@ def _start(holds: Wants, problem: Problem) -> tuple[Wants, Counts]:
     unmet = np.empty(len(contexts), np.int64)
     for demand in range(len(contexts)):
         unmet[demand] = _unmet(contexts[demand], holds) if weights[demand] else len(holds) + 2
-        if not unmet[demand]:
+        if not unmet[demand] and demand < len(want):
             _add(pull, want[demand], weights[demand])
     return pull, unmet
 
@@ -122,7 +140,9 @@ def _gain(old: int, new: int, holds: Wants, pull: Wants, unmet: Counts, problem:
         for at in range(starts[literal], starts[literal + 1]):
             demand = users[at]
             if unmet[demand] == side:
-                worth = _worth(want[demand], holds) + want[demand, new] - want[demand, old]
+                worth = 1.0
+                if demand < len(want):
+                    worth = _worth(want[demand], holds) + want[demand, new] - want[demand, old]
                 gain += (2 * side - 1) * weights[demand] * worth
     return gain
 
@@ -134,9 +154,17 @@ def _flip(old: int, new: int, holds: Wants, pull: Wants, unmet: Counts, problem:
     for side, literal in enumerate((old, new)):
         for at in range(starts[literal], starts[literal + 1]):
             demand = users[at]
-            if unmet[demand] == side:
+            if unmet[demand] == side and demand < len(want):
                 _add(pull, want[demand], (2 * side - 1) * weights[demand])
             unmet[demand] -= 2 * side - 1
+
+
+@helper
+def _value(pull: Wants, holds: Wants, unmet: Counts, problem: Problem) -> float:
+    value, weights = _worth(pull, holds), problem[2]
+    for demand in range(len(problem[1]), len(unmet)):
+        value += weights[demand] * (not unmet[demand])
+    return value
 
 
 @kernel
@@ -154,7 +182,7 @@ def _climb(state: Values, order: Counts, pinned: int, problem: Problem) -> float
                 _flip(old, new, holds, pull, unmet, problem)
         if not moved:
             break
-    return _worth(pull, holds)
+    return _value(pull, holds, unmet, problem)
 
 
 @kernel
@@ -179,17 +207,16 @@ def best_flips(
         for i in range(len(pairs)):
             if pairs[i, 0] == best or pairs[i, 1] == best:
                 free[pairs[i, 0]] = free[pairs[i, 1]] = False
-    return _worth(pull, holds)
+    return _value(pull, holds, unmet, problem)
 
 
 @kernel
-def _worths(states: Values, contexts: Counts, want: Wants, weights: Floats) -> Floats:
+def _worths(states: Values, problem: Problem) -> Floats:
     worths = np.zeros(len(states), np.float64)
     for i in range(len(states)):
         holds = _literals(states[i])
-        for demand in range(len(contexts)):
-            if weights[demand] and not _unmet(contexts[demand], holds):
-                worths[i] += weights[demand] * _worth(want[demand], holds)
+        pull, unmet = _start(holds, problem)
+        worths[i] = _value(pull, holds, unmet, problem)
     return worths
 
 
@@ -201,6 +228,9 @@ def _strike(
     met = np.zeros(len(contexts), np.float64)
     for demand in range(len(contexts)):
         if left[demand] and not _unmet(contexts[demand], holds):
+            if demand >= len(want):
+                met[demand], left[demand] = left[demand], left[demand] * keep[demand]
+                continue
             met[demand], total = _worth(want[demand], holds), np.float32(0)
             for literal in range(len(holds)):
                 lowered = max(want[demand, literal] * keep[demand] - step[demand], np.float32(0))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from math import isqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -35,7 +36,11 @@ def plan(situation: Situation) -> Iterator[Planned]:
     procedure = PROCEDURES[design.protocol]
     bench = bench_for(situation, rng)
     if not len(situation.evidence.observations) and not situation.rounds:
-        return islice(_screen(bench), design.first_round or procedure.first_round)
+        return islice(
+            _screen(bench),
+            design.first_round
+            or max(procedure.first_round, 2 * _small_round(situation) * situation.large),
+        )
     queries = (_packed if procedure.packed else _one_row_each)(situation, bench, rng)
     return islice(
         _with_repeats(situation, bench, rng, queries), design.round_size or procedure.round_size
@@ -83,7 +88,7 @@ def _unread(situation: Situation, bench: Bench) -> Iterator[Planned]:
 
 def _packed(situation: Situation, bench: Bench, rng: np.random.Generator) -> Iterator[Planned]:
     """The default protocol: every query serves all genes, until the needs or the round run out."""
-    needs = Needs(situation, bench, rng)
+    needs = Needs(situation, bench)
     for state in situation.pending:
         needs.strike(state)
     least, most = _round_size(situation, needs)
@@ -97,6 +102,10 @@ def _packed(situation: Situation, bench: Bench, rng: np.random.Generator) -> Ite
         if (best := bench.best(needs.ledger, weights) or bench.any()) is None:
             return
         yield Planned(best, needs.purpose(weights * needs.strike(best.state)))
+
+
+def _small_round(situation: Situation) -> int:
+    return max(_SMALL_ROUND, isqrt(situation.genes))
 
 
 def _round_size(situation: Situation, needs: Needs) -> tuple[int, int]:
@@ -115,7 +124,9 @@ def _round_size(situation: Situation, needs: Needs) -> tuple[int, int]:
         g for g, found in enumerate(situation.findings) if found.since_round < situation.rounds
     ]
     growth = _GROWTH if len(lasted) < situation.genes else _SETTLED_GROWTH
-    most = max(_SMALL_ROUND, seen // growth, int(_TRUSTED_SHARE * rows[lasted].max(initial=0)))
+    most = max(
+        _small_round(situation), seen // growth, int(_TRUSTED_SHARE * rows[lasted].max(initial=0))
+    )
     if rounds > 1 and (distance := max(rows.max(), risks.max())) < most:
         most = max(least, 1, int(0.6 * distance))  # leave some for the round that must follow
     return least, most

@@ -4,22 +4,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ableloop.inference.evidence import row_contexts
+from ableloop.inference.evidence import flags_of, row_contexts
 from ableloop.inference.kernels import Floats
 from ableloop.inference.noise import row_margin
 from ableloop.inference.variation import variation
+from ableloop.logic.monotone import boundary
 from ableloop.logic.rule import Rule
 from ableloop.protocols.bench import Bench
-from ableloop.protocols.confirmation import Trial, trial
+from ableloop.protocols.confirmation import STABLE_ROUNDS, Trial, trial
 from ableloop.protocols.demands import Demands, any_state, coverage, tests_between
 from ableloop.protocols.packing import Ledger
-from ableloop.protocols.risks import audited_spots, close_rivals, practice_spots
+from ableloop.protocols.risks import audited_spots, close_rivals, elusive, practice_spots
 from ableloop.protocols.situation import Situation
 
 _RECOUNT = 4
 UNREACHABLE_SHARE = 0.6
 _GUESS_STATES = 64
 _PROBES = 16
+_VERY_WIDE = 9
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,8 @@ class Prospect:
 
 def prospects(situation: Situation, bench: Bench) -> dict[int, Prospect]:
     """For each gene that has a rule."""
-    rules = {gene: rule for gene, found in enumerate(situation.findings) if (rule := found.rule)}
+    findings = enumerate(situation.findings)
+    rules = {gene: rule for gene, found in findings if not found.too_wide and (rule := found.rule)}
     found = {gene: _prospect(situation, bench, gene, rule) for gene, rule in rules.items()}
     if (horizon := bench.horizon()) is not None:
         for gene in np.flatnonzero(
@@ -49,28 +52,58 @@ def prospects(situation: Situation, bench: Bench) -> dict[int, Prospect]:
 
 
 def _prospect(situation: Situation, bench: Bench, gene: int, rule: Rule) -> Prospect:
+    finding = situation.findings[gene]
+    if not finding.unsettled:
+        return Prospect(None, unreachable=finding.risk)
+    record = trial(situation, gene, rule, finding.since_round)
+    needed = _needed(situation, gene, rule, record)
+    cells, rng = bench.attainable(needed), situation.rng("thinning", gene)
+    if (cells is not needed and cells.want.sum() < needed.want.sum()) or elusive(
+        situation, gene, rule
+    ):
+        return _for_a_guess(situation, bench, gene, rule, record)
+    if situation.large and len(cells.owner) and bench.horizon() is None:
+        return Prospect(record, cells)  # its blind spots would be dear to draw, and soon stale
     blind = Demands.of(gene, *audited_spots(situation, gene, rule))
     audited = bench.attainable(blind)
     unreachable = 0.0 if audited is blind else float(blind.want.sum() - audited.want.sum())
-    if not situation.findings[gene].unsettled:
-        return Prospect(None, audited=audited, unreachable=unreachable)
-    record = trial(situation, gene, rule, situation.findings[gene].since_round)
-    recount = _RECOUNT * variation(situation.evidence, gene, rule).rows
-    needed = coverage(situation, gene, rule, np.maximum(record.rows_short, recount))
-    if "rivals" in situation.findings[gene].awaiting:
-        rivals = dict.fromkeys(close_rivals(situation, gene, rule), 1.0)
-        tests = tests_between(
-            gene, rule, rivals, situation.genes, situation.rng("rivals", gene, situation.rounds)
-        )
-        needed = Demands.joined([needed, tests], situation.genes)
-    cells = bench.attainable(needed)
-    if (
-        cells.want.sum() < needed.want.sum()
-        or unreachable > UNREACHABLE_SHARE * situation.design.risk
-    ):
+    if unreachable > UNREACHABLE_SHARE * situation.design.risk:
         return _for_a_guess(situation, bench, gene, rule, record)
     practice = bench.attainable(Demands.of(gene, *practice_spots(situation, gene, rule)))
+    audited, practice = bench.affordable(audited, rng), bench.affordable(practice, rng)
     return Prospect(record, cells, audited, practice, unreachable)
+
+
+def _needed(situation: Situation, gene: int, rule: Rule, record: Trial) -> Demands:
+    """A further regulator shows on the boundary of a table, so a wide rule's other rows wait.
+
+    Rows that are observed for too narrow a rule cost as much as the right ones.
+    """
+    finding = situation.findings[gene]
+    short = np.maximum(record.rows_short, _RECOUNT * variation(situation.evidence, gene, rule).rows)
+    needed = coverage(situation, gene, rule, short)
+    if rule.width >= _VERY_WIDE:
+        edge = coverage(situation, gene, rule, short, boundary(rule.table, rule.width))
+        young = situation.rounds - finding.since_round < STABLE_ROUNDS
+        if young or len(edge.owner) or beyond_budget(situation, gene, rule):
+            needed = edge
+    if "rivals" in finding.awaiting:
+        rivals = dict.fromkeys(close_rivals(situation, gene, rule), 1.0)
+        rng = situation.rng("rivals", gene, situation.rounds)
+        tests = tests_between(gene, rule, rivals, situation.genes, rng)
+        needed = Demands.joined([needed, tests], 2 * situation.genes)
+    return needed
+
+
+def beyond_budget(situation: Situation, gene: int, rule: Rule) -> int:
+    """For a very wide rule, the observations that its rows still need, if the budget has not so many."""
+    budget, evidence = situation.design.budget, situation.evidence
+    if budget is None or rule.width < _VERY_WIDE:
+        return 0
+    agree, disagree = evidence.support(gene, rule)
+    short = np.maximum(max(2, row_margin(evidence.noise, rule.width)) - agree + disagree, 0)
+    cost = int(short @ flags_of(evidence.needed(rule), len(short)))
+    return cost if cost > budget - situation.spent else 0
 
 
 def _for_a_guess(
@@ -81,6 +114,7 @@ def _for_a_guess(
     short = _GUESS_STATES - int((situation.asked_in > situation.findings[gene].since_round).sum())
     agree, disagree = evidence.support(gene, rule)
     lacking = np.maximum(row_margin(evidence.noise, rule.width) - agree + disagree, 0)
+    lacking *= flags_of(evidence.needed(rule), len(lacking))
     contexts = row_contexts(rule, np.flatnonzero(lacking), situation.genes)
     want = any_state(contexts, situation.genes) * lacking[lacking > 0, None].astype(np.float32)
     record = record._replace(states_short=max(short, 0), rounds_short=int(short > 0))
@@ -93,7 +127,7 @@ def _projected_queries(situation: Situation, bench: Bench, found: dict[int, Pros
     longest = np.zeros(genes)
     for risks in False, True:
         parts = (one.audited if risks else one.cells for one in pursued)
-        ledger = Ledger(Demands.joined(filter(None, parts), genes))
+        ledger = Ledger(list(filter(None, parts)), genes)
         start = np.bincount(ledger.owner, ledger.left, genes)
         allowed = np.zeros(genes)
         for gene, one in found.items():

@@ -37,7 +37,9 @@ def in_doubt(situation: Situation) -> Iterator[tuple[int, int]]:
     suspects = [
         gene
         for gene, found in enumerate(findings)
-        if found.status == "open" and len(found.regulators) >= _SUSPECT_WIDTH - 2 * noisy
+        if found.status == "open"
+        and not found.too_wide
+        and len(found.regulators) >= _SUSPECT_WIDTH - 2 * noisy
     ]
     if evidence.noise or not suspects:
         return

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ableloop.inference.hidden import Blind, blind_spots
+from ableloop.inference.hidden import MAX_HIDDEN, Blind, blind_spots
 from ableloop.logic.rule import Rule
 from ableloop.protocols.situation import Situation
 
@@ -12,6 +12,20 @@ WORST_GENE = 10
 _CLOSE = 11.0  # bits
 _DRAWS = 3000
 _LEAST_DRAWS = 64
+
+
+def risk_of(situation: Situation, gene: int, rule: Rule) -> float:
+    return 1.0 if elusive(situation, gene, rule) else audited_spots(situation, gene, rule).risk
+
+
+def elusive(situation: Situation, gene: int, rule: Rule) -> bool:
+    """In a network that has very wide rules, a seeming constant is likelier to be one more.
+
+    A wide AND of mixed signs is on in one state in thousands, and no audit can rule that out.
+    """
+    if rule.width or situation.wiring.widest <= MAX_HIDDEN + 1:
+        return False
+    return bool(situation.evidence.suspects(gene, rule).sum() > MAX_HIDDEN + 1)
 
 
 def audited_spots(situation: Situation, gene: int, rule: Rule) -> Blind:

@@ -21,6 +21,7 @@ from ableloop.protocols.design import Design
 PATIENCE = 32
 """After this many fruitless tries, a piece of evidence counts as beyond the oracle."""
 
+_LARGE = 100
 _GUESSED_NOISE = 0.03
 _ENOUGH_TO_OVERRULE = 100
 
@@ -36,7 +37,8 @@ def evidence_of(design: Design, observations: Observations) -> tuple[Evidence, i
         noise = rate if comparisons else _GUESSED_NOISE
     elif comparisons >= _ENOUGH_TO_OVERRULE and rate > 1.5 * noise + 0.02:
         noise = rate
-    return Evidence(observations, noise, beliefs_of(design.prior, design.genes)), comparisons
+    beliefs = beliefs_of(design.prior, design.genes)
+    return Evidence(observations, noise, beliefs, design.claim == "monotone"), comparisons
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,11 @@ class Situation:
             if self.design.noise == "estimate" and not self.comparisons
             else self.evidence.noise
         )
+
+    @property
+    def large(self) -> bool:
+        """Whether the genes are too many to weigh each one as a missed regulator of each other."""
+        return self.genes > _LARGE
 
     @cached_property
     def barred(self) -> Values:

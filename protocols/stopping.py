@@ -9,10 +9,9 @@ def stop_reason(findings: Sequence[Finding], budget_spent: bool, idle: bool) -> 
     """None while there is more to do. `idle` says that nothing is expected or worth asking."""
     if all(found.status == "certified" for found in findings):
         return "all certified"
-    if not any(found.unsettled for found in findings):
-        return "conflicting"
-    if not idle:
-        return None
-    if budget_spent:
-        return "budget exhausted"
+    if any(found.unsettled for found in findings):
+        if not idle:
+            return None
+        if budget_spent:
+            return "budget exhausted"
     return "conflicting" if any(found.status == "conflicting" for found in findings) else "blocked"

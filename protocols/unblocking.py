@@ -10,11 +10,14 @@ from ableloop.logic.claims import Finding
 from ableloop.protocols.confirmation import trial
 from ableloop.protocols.demands import Demands, any_state, coverage
 from ableloop.protocols.limits import Limits
-from ableloop.protocols.prospects import UNREACHABLE_SHARE
-from ableloop.protocols.risks import audited_spots
+from ableloop.protocols.prospects import UNREACHABLE_SHARE, beyond_budget
+from ableloop.protocols.risks import audited_spots, elusive
 from ableloop.protocols.situation import Situation
 
 _NO_CANDIDATE = 'The proposer found no rule that fits. Try `proposer = "hybrid"`.'
+_ELUSIVE = (
+    "Beside such wide rules, it may be a wide AND or OR. If it is constant, say so in `prior`."
+)
 _SLOW = "Its audits would take too many wells. Raise `max_forced`, or `budget` above 1,500."
 
 
@@ -30,6 +33,10 @@ def _remedy(situation: Situation, gene: int, finding: Finding) -> str:
         return _NO_CANDIDATE if any(situation.evidence.read_outs(gene)) else ""
     if situation.noise is None:
         return "No state could be repeated to estimate the noise. State it as a number."
+    if elusive(situation, gene, rule):
+        return _ELUSIVE
+    if cost := beyond_budget(situation, gene, rule):
+        return f"A certificate would cost at least {cost:,} more observations. Raise `budget`."
     if situation.recorded is not None:
         return "No unused row of the table would settle it."
     if not situation.design.conditions:

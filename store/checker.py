@@ -29,8 +29,9 @@ class Checker:
         most of each row's read-outs must agree.
         """
         if claim.noise:
+            claimed = set(_claimed(claim))
             for row, members in enumerate(self._rows(claim.gene, claim.regulators)):
-                if self._lead(claim, row, members) < 1:
+                if row in claimed and self._lead(claim, row, members) < 1:
                     yield f"the read-outs of row {row} contradict it"
             return
         explained = 0
@@ -47,7 +48,9 @@ class Checker:
         if (
             not {claim.gene, *claim.regulators, *(claim.candidates or ())} <= set(self._genes)
             or len(set(claim.regulators)) != len(claim.regulators)
-            or not len(claim.table) == len(claim.witnesses) == 2 ** len(claim.regulators)
+            or len(claim.table) != 2 ** len(claim.regulators)
+            or len(claim.witnesses) != len(_claimed(claim))
+            or not all(0 <= row < len(claim.table) for row in _claimed(claim))
             or set(claim.table) - {"0", "1"}
             or not (0 <= claim.noise < 0.5 and 1 <= claim.margin < 1000)
         ):
@@ -55,15 +58,17 @@ class Checker:
             return
         yield from self.contradictions(claim)
         rows = self._rows(claim.gene, claim.regulators)
-        for row, (name, members) in enumerate(zip(claim.witnesses, rows, strict=True)):
-            if not self._among(name, members & self._after[claim.gene, claim.table[row]]):
+        if claim.monotone_rows is not None and not _only_monotone_rule(claim):
+            yield "its rows do not determine it among monotone rules"
+        for row, name in zip(_claimed(claim), claim.witnesses, strict=True):
+            if not self._among(name, rows[row] & self._after[claim.gene, claim.table[row]]):
                 yield f"{name} does not witness row {row}"
         if as_issued or not claim.noise:
             yield from self._audits(claim, rows)
 
     def _audits(self, claim: Certificate, rows: list[int]) -> Iterator[str]:
-        for row, members in enumerate(rows):
-            if members and self._lead(claim, row, members) < claim.margin:
+        for row in _claimed(claim):
+            if rows[row] and self._lead(claim, row, rows[row]) < claim.margin:
                 yield f"row {row} lacks the margin that it states"
         if len(rows) * (claim.noise / (1 - claim.noise)) ** claim.margin > 1.1 * claim.error_bound:
             yield "its margin does not give the error bound that it states"
@@ -71,7 +76,7 @@ class Checker:
         others = [gene for gene in pool if gene not in claim.regulators]
         for gene in others if "add-one" in claim.audits else ():
             if not all(
-                self._seen(claim, rows, row, gene, v) for row in range(len(rows)) for v in "01"
+                self._seen(claim, rows, row, gene, v) for row in _claimed(claim) for v in "01"
             ):
                 yield f"{gene} could be one more regulator"
         if "swap-one" in claim.audits and "add-one" not in claim.audits:
@@ -126,6 +131,23 @@ class Checker:
 
     def _among(self, name: str, members: int) -> bool:
         return name in self._steps and bool(members >> self._steps[name][0] & 1)
+
+
+def _claimed(claim: Certificate) -> Sequence[int]:
+    return range(len(claim.table)) if claim.monotone_rows is None else claim.monotone_rows
+
+
+def _only_monotone_rule(claim: Certificate) -> bool:
+    """Two adjacent rows must show each regulator's sign, and the rest must follow from the signs."""
+    witnessed = {row: claim.table[row] for row in _claimed(claim)}
+    implied = {(row, value) for row, value in witnessed.items()}
+    for bit in (1 << j for j in range(len(claim.regulators))):
+        ons = [row for row in witnessed if (witnessed[row], witnessed.get(row ^ bit)) == ("1", "0")]
+        if not ons:
+            return False
+        towards = {"1": ons[0] & bit, "0": ~ons[0] & bit}
+        implied |= {(row & ~bit | towards[value], value) for row, value in implied}
+    return implied == set(enumerate(claim.table))
 
 
 def _as_step(seen: Observation) -> tuple[str, str, str]:

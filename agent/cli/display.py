@@ -34,8 +34,7 @@ def print_report(report: Report) -> None:
         click.echo(progress_line(report))
         return
     rows = [
-        (name, gene.status + ", blocked" * gene.blocked, gene.rule or "", _lacking(gene))
-        for name, gene in report.genes.items()
+        (name, gene.label, gene.rule or "", _lacking(gene)) for name, gene in report.genes.items()
     ]
     _print_table(("Gene", "Status", "Rule", "Still needs"), rows)
     click.echo(f"\n{progress_line(report)}")

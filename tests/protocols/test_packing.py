@@ -27,7 +27,7 @@ def met(demands, state):
 def test_worth_and_striking_agree_with_the_definition(seed):
     rng = np.random.default_rng(seed)
     demands, weights, states = random_demands(rng), rng.random(25), all_states(GENES).copy()
-    ledger, expected = Ledger(demands), met(demands, states[seed])
+    ledger, expected = Ledger([demands], demands.want.shape[1] // 2), met(demands, states[seed])
     worth = [weights @ met(demands, state) for state in states]
     assert np.allclose(ledger.worth(weights, states), worth, atol=1e-5)
     left = ledger.left - expected
@@ -41,5 +41,9 @@ def test_packed_states_come_close_to_the_best_of_all():
     for rng in map(np.random.default_rng, range(60)):
         demands, weights = random_demands(rng), rng.random(25)
         best = max(weights @ met(demands, state) for state in all_states(GENES))
-        shares.append(weights @ met(demands, Ledger(demands).pack(weights, rng)) / best)
+        shares.append(
+            weights
+            @ met(demands, Ledger([demands], demands.want.shape[1] // 2).pack(weights, rng))
+            / best
+        )
     assert np.mean(shares) > 0.97

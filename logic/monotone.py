@@ -1,0 +1,36 @@
+"""Monotone (unate) rules, in which each regulator only ever activates or only ever inhibits."""
+
+from functools import lru_cache
+
+from ableloop.logic.rule import all_rows, cofactors, input_columns
+
+
+@lru_cache(maxsize=1024)
+def boundary(table: int, width: int) -> int:
+    """The minimal on-rows and the maximal off-rows, by the regulators that keep their sign."""
+    rows = all_rows(width)
+    for j, column in enumerate(input_columns(width)):
+        off, on = cofactors(table, width, j)
+        if not off & ~on:
+            rows &= (off ^ on) | (column ^ table)
+        elif not on & ~off:
+            rows &= (off ^ on) | ~(column ^ table)
+    return rows
+
+
+@lru_cache(maxsize=1024)
+def determining_rows(table: int, width: int) -> int:
+    """Rows that no other monotone rule agrees on; all rows, if this one is not monotone.
+
+    The boundary determines the rule given the signs, and a pair of adjacent rows gives each sign.
+    """
+    rows = boundary(table, width)
+    for j, column in enumerate(input_columns(width)):
+        off, on = cofactors(table, width, j)
+        if off & ~on and on & ~off:
+            return all_rows(width)
+        lower, shift = (off ^ on) & ~column, 1 << j
+        if not lower & rows & rows >> shift:
+            pairs = lower & (rows | rows >> shift)
+            rows |= (pairs & -pairs) * (1 + (1 << shift))
+    return rows
