@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from ableloop.agent import folder
-from ableloop.agent.exports import export_model
-from ableloop.agent.history import Change, Moment, changes, state_at
+from ableloop.agent.chronicle import Chronicle, Past
+from ableloop.agent.history import Change, Moment, concerns, state_at
 from ableloop.agent.intake import Intake, Terms, check_replaceable
 from ableloop.agent.receipts import Receipt, RowAccount
 from ableloop.agent.retraction import retractable
@@ -19,13 +19,16 @@ from ableloop.agent.settings import Settings
 from ableloop.logic.claims import Certificate
 from ableloop.logic.ensemble_report import Forecast
 from ableloop.logic.errors import InputError, RefusedError
-from ableloop.logic.queries import Query
+from ableloop.logic.files import write_atomically
+from ableloop.logic.frames import is_frame, read_frame
+from ableloop.logic.models import export_model
+from ableloop.logic.queries import Query, Request
 from ableloop.logic.report import Report
 from ableloop.logic.results import Reading, Results
 from ableloop.logic.tables import read_table
 from ableloop.oracles.interface import Oracle
 from ableloop.oracles.registry import open_oracle
-from ableloop.oracles.sheets import write_sheet
+from ableloop.oracles.sheets import sheet_frame, write_sheet
 from ableloop.store import events
 from ableloop.store.chain import Head, unlinked
 from ableloop.store.documents import CertificateDocument, LogDocument, read_document, write_document
@@ -34,7 +37,10 @@ from ableloop.store.log import Log
 from ableloop.store.verification import Verification, verify_links
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
+
     from ableloop.agent.decisions import Decisions
+    from ableloop.agent.dossiers import Dossier, Dossiers
 
 PathName = str | PathLike[str]
 
@@ -47,6 +53,8 @@ class Campaign:
 
     def __init__(self, path: Path, log: Log, clock: Clock = utc_now) -> None:
         self.path, self.journal = path, Journal(log, clock)
+        self._chronicle = Chronicle(log)
+        self._dossiers: Dossiers | None = None
 
     @classmethod
     def create(
@@ -109,6 +117,12 @@ class Campaign:
         return self.journal.current().genes
 
     @property
+    def head(self) -> Head:
+        """The position and the hash of the last event."""
+        self.journal.current()
+        return self.journal.head
+
+    @property
     def settings(self) -> Settings:
         """The settings in force: those last recorded in the log."""
         return Settings.of(self.journal.current().settings, "the log's settings")
@@ -148,12 +162,20 @@ class Campaign:
             for name, request in state.pending.items()
         ]
 
+    def requests(self) -> list[Request]:
+        """The same as the log keeps them, which is quicker for many genes."""
+        return list(self.journal.current().pending.values())
+
+    def ask_frame(self, *, now: bool = False) -> "DataFrame":
+        """As `ask`, in a sheet's columns. Fill in the `after:` ones and `tell` it."""
+        return sheet_frame(self.ask(now=now), self.genes)
+
     def next_round_due(self) -> datetime:
         return self.settings.due(self.journal.current(), self.journal.clock())
 
     def tell(
         self,
-        results: Mapping[str, Reading] | Results | PathName,
+        results: "Mapping[str, Reading] | Results | PathName | DataFrame",
         *,
         dry_run: bool = False,
         correct: str = "",
@@ -167,6 +189,8 @@ class Campaign:
         """
         if isinstance(results, str | PathLike):
             results = read_table(results, self.genes)
+        elif is_frame(results):
+            results = read_frame(results, self.genes)
         batch = results if isinstance(results, Results) else Results.of(results, self.genes)
         terms = Terms(by or _user(), correct.strip(), imports)
 
@@ -217,7 +241,7 @@ class Campaign:
         """The report now, or `at` an event number, `round:N`, date or time."""
         if at is None:
             return self.journal.current().report()
-        return state_at(self.journal.entries(), at, self.settings.time_zone).report()
+        return state_at(self.past().entries, at, self.settings.time_zone).report()
 
     def certificates(self) -> dict[str, Certificate]:
         return dict(self.journal.current().certificates)
@@ -240,15 +264,46 @@ class Campaign:
         return compiled.forecast(list(map(compiled.model, state.ensemble.members)), hold, first)
 
     def history(self, gene: str | None = None) -> list[Change]:
-        return changes(self.journal.entries(), gene)
+        if gene is not None:
+            self._position_of(gene)
+        return [change for change in self.past().changes if gene is None or concerns(change, gene)]
+
+    def past(self) -> Past:
+        """The events and changes, with the progress and each round's statuses."""
+        return self._chronicle.past()
+
+    def dossier(self, gene: str) -> "Dossier":
+        """The gene's truth table with the witnesses of each row, its rivals and its certificate."""
+        from ableloop.agent.dossiers import Dossiers  # it loads numba
+
+        state, dossiers = self.journal.current(), self._dossiers
+        if dossiers is None or dossiers.state is not state:
+            dossiers = self._dossiers = Dossiers(state, self.settings)
+        return dossiers.of(self._position_of(gene))
 
     def verify(self, head: str | None = None) -> Verification:
         """Recheck the chain and every certificate. `head` is a head hash that was noted earlier."""
         return verify_links(self.journal.log.read(), head)
 
-    def export(self, path: PathName) -> None:
+    def export(self, path: PathName, *, guesses: bool = False) -> None:
         """Write the model, in the format that the extension names."""
-        export_model(self.status(), Path(path))
+        export_model(self.status(), path, guesses)
+
+    def export_sheet(self, path: PathName) -> None:
+        """Write the pending queries. Plans nothing."""
+        check_replaceable(Path(path), self.journal.current())
+        write_sheet(Path(path), self.pending(), self.genes)
+
+    def export_report(self, path: PathName) -> None:
+        """Write every view of the campaign as one HTML file."""
+        from ableloop.agent.web.views import Views
+
+        if Path(path).suffix.lower() not in (".html", ".htm"):
+            raise InputError(f"{path}: a report is HTML. End the name with .html.")
+        head, page = None, ""
+        while head != self.head:  # so that all its parts show the same moment
+            head, page = self.head, Views(self, live=False).whole()
+        write_atomically(Path(path), page.encode())
 
     def export_log(self, path: PathName) -> None:
         write_document(Path(path), LogDocument.of(self.journal.log.read()))
@@ -277,6 +332,11 @@ class Campaign:
             self._decisions(draft).reassess(earlier)
 
         self.journal.commit(decide)
+
+    def _position_of(self, gene: str) -> int:
+        if gene not in (genes := self.genes):
+            raise InputError(f"{gene!r} is not a gene of this campaign. Names are case-sensitive.")
+        return genes.index(gene)
 
     def _decisions(self, draft: Draft) -> "Decisions":
         from ableloop.agent.decisions import Decisions  # it loads numba, which reading never needs

@@ -1,22 +1,36 @@
 """Rules straight from a table, under the same settings as a campaign."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 from ableloop.agent.settings import Settings
 from ableloop.logic.errors import InputError
+from ableloop.logic.frames import read_frame
 from ableloop.logic.levels import settled
 from ableloop.logic.observations import UNKNOWN, Observations
 from ableloop.logic.report import Report
 from ableloop.logic.results import Results
 from ableloop.logic.thresholds import decided, thresholds_for
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
-def fit_table(table: Results, *, rescue: bool = False, **settings: Any) -> Report:
+
+def fit_table(
+    table: "Results | DataFrame",
+    *,
+    rescue: bool = False,
+    workers: int | None = None,
+    cluster: str | None = None,
+    progress: Callable[[int, int], None] | None = None,
+    **settings: Any,
+) -> Report:
     """Rules from a table, with no campaign. Of the settings, it uses those on noise, prior
     knowledge, thresholds and the proposer. Reports of a clash name the file's lines.
     """
     from ableloop.inference.fitting import fit_steps  # it loads numba
 
+    table = table if isinstance(table, Results) else read_frame(table)
     chosen = Settings.of({**settings, "genes": table.genes})
     table = settled(table, chosen.threshold_choices())
     records = [seen for seen in table.observations() if seen.kind == "step"]
@@ -36,4 +50,7 @@ def fit_table(table: Results, *, rescue: bool = False, **settings: Any) -> Repor
         chosen.max_regulators,
         rescue,
         chosen.checkpoint,
+        workers=workers,
+        cluster=cluster,
+        progress=progress,
     ).with_thresholds(thresholds)

@@ -29,33 +29,33 @@ class Change(Record):
     evidence: tuple[str, ...] = ()
 
 
-def changes(entries: Entries, gene: str | None = None) -> list[Change]:
-    """Everything that happened; or one gene's claims, with any corrections and retractions."""
-    state, found, latest = State(), [], tuple[str, ...]()
-    for head, entry in entries:
-        event = entry.event
+class Narrator:
+    """Folds events, and says what each one changed."""
+
+    def __init__(self) -> None:
+        self.state, self._latest = State(), tuple[str, ...]()
+
+    def tell(self, head: Head, entry: Entry) -> list[Change]:
+        event, state = entry.event, self.state
         if isinstance(event, events.ResultsRecorded | events.ResultsCorrected):
-            latest = tuple(observation.id for observation in event.observations)
+            self._latest = tuple(observation.id for observation in event.observations)
         elif isinstance(event, events.ResultsRetracted):
-            latest = event.ids
-        told = [*_claims(event, state, latest), *_proceedings(event, state)]
+            self._latest = event.ids
+        told = [*_claims(event, state, self._latest), *_proceedings(event, state)]
         state.apply(event, entry.at)
-        found += [
-            Change(
-                event=head.position,
-                at=entry.at,
-                round=state.rounds,
-                kind=kind,
-                gene=about,
-                text=text,
-                evidence=evidence,
+        common = {"event": head.position, "at": entry.at, "round": state.rounds}
+        return [
+            # Validating would copy the evidence, which many changes share.
+            Change.model_construct(
+                None, kind=kind, gene=gene, text=text, evidence=evidence, **common
             )
-            for kind, about, text, evidence in told
-            if gene in (None, about) or kind in ("retracted", "corrected")
+            for kind, gene, text, evidence in told
         ]
-    if gene is not None and gene not in state.genes:
-        raise InputError(f"{gene!r} is not a gene of this campaign. Names are case-sensitive.")
-    return found
+
+
+def concerns(change: Change, gene: str) -> bool:
+    """A gene's history is its own claims, with any corrections and retractions."""
+    return change.gene == gene or change.kind in ("retracted", "corrected")
 
 
 def state_at(entries: Entries, moment: Moment, zone: str) -> State:
@@ -107,19 +107,18 @@ def _claims(event: Event, state: State, latest: tuple[str, ...]) -> _Told:
         case events.GenesAssessed():
             for at, new in event.findings.items():
                 old, gene = state.findings[at], state.genes[at]
+                moved = (new.status, new.blocked) != (old.status, old.blocked)
                 if new.status == "conflicting" and old.status != new.status:
                     yield "conflicting", gene, "no rule fits", new.clash
                 elif new.rule and new.rule != old.rule:
                     yield "proposed", gene, _standing(new, state), latest
-                elif new.status != "certified" and (new.status, new.blocked) != (
-                    old.status,
-                    old.blocked,
-                ):
+                elif new.status != "certified" and moved:
                     kind = "blocked" if new.blocked else new.status
                     yield kind, gene, _standing(new, state), latest
         case events.CertificatesIssued():
+            findings = dict(zip(state.genes, state.findings, strict=True))
             for issued in event.certificates:
-                rule = state.findings[state.genes.index(issued.gene)].rule
+                rule = findings[issued.gene].rule
                 written = formula(rule, state.genes) if rule else ""
                 text = f"{written}; passed {', '.join(issued.audits)}"
                 text += ", among monotone rules" * bool(issued.monotone_rows)

@@ -43,14 +43,18 @@ class Agent:
         if tuple(self._oracle.abilities().genes) != campaign.genes:
             raise InputError("The oracle's genes are not the campaign's. Check the model or table.")
 
-    def run(self) -> None:
-        """Tick until the campaign finishes or `stop` is called. A tick under way is completed."""
+    def run(self, stay: bool = False) -> None:
+        """Tick until `stop` is called or, unless told to `stay`, the campaign finishes.
+
+        A tick under way is completed.
+        """
         scheduler = BackgroundScheduler(timezone=UTC)
         with self._journal.log.sole_agent():
             self.campaign.adopt_settings()
             scheduler.add_job(
                 self._wake,
                 "interval",
+                args=[stay],
                 seconds=self.campaign.settings.poll_interval.total_seconds(),
                 next_run_time=utc_now(),
                 misfire_grace_time=None,
@@ -90,7 +94,7 @@ class Agent:
             self._journal.commit(lambda draft: draft.add(events.OracleRecovered()))
         return self._journal.head != before
 
-    def _wake(self) -> None:
+    def _wake(self, stay: bool) -> None:
         try:
             while not self._stopping.is_set():
                 grew = self.tick()
@@ -99,7 +103,7 @@ class Agent:
                 self._woken = True
                 if not grew:
                     state = self._journal.current()
-                    if state.stop_reason and not state.failures:
+                    if state.stop_reason and not state.failures and not stay:
                         self.stop()
                     return
         except BaseException as error:  # the scheduler would only log it, and carry on

@@ -6,9 +6,10 @@ from typing import Any
 from ableloop.agent.campaign import Campaign, PathName
 from ableloop.agent.folder import SETTINGS_FILE, existing_log, stored_settings
 from ableloop.agent.settings import Settings
-from ableloop.logic.bnet import format_bnet, read_bnet
+from ableloop.logic.bnet import format_bnet
 from ableloop.logic.errors import InputError
 from ableloop.logic.files import read_bytes
+from ableloop.logic.models import read_model
 from ableloop.logic.network import Network
 from ableloop.logic.tables import read_table
 from ableloop.oracles.replay import Replay
@@ -20,10 +21,8 @@ def simulated(path: PathName, model: Network | PathName, **settings: Any) -> Cam
 
     `oracle_options` are the simulator's flaws. By default it is exactly as noisy as `noise` states.
     """
-    if isinstance(model, Network):
-        network, content = model, format_bnet(model.genes, model.expressions).encode()
-    else:
-        network, content = read_bnet(model), read_bytes(Path(model))
+    network = model if isinstance(model, Network) else read_model(model)
+    content = format_bnet(network.genes, network.expressions).encode()
     flaws = dict(settings.pop("oracle_options", {}))
     genes = Simulator(network, **flaws).genes
     if (log := existing_log(Path(path))) is not None:

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from ableloop.agent import simulated
-from ableloop.inference.wiring import signs_of
 from ableloop.logic import Network
 from ableloop.logic.grids import write_grid
+from ableloop.logic.monotone import signs_of_rule
 from benchmarks.harness import arguments, cases, on_all_cores, print_table
 from benchmarks.models import Case, model
 from benchmarks.screens import rng_of
@@ -26,7 +26,7 @@ def prior_of(network: Network, rng: np.random.Generator) -> dict:
             {str(rng.choice(network.genes)): str(rng.choice(["+", "-"]))},
         )
         signs |= {
-            network.genes[r]: "-+"[s] for r, s in zip(rule.regulators, signs_of(rule), strict=True)
+            network.genes[r]: s for r, s in zip(rule.regulators, signs_of_rule(rule), strict=True)
         }
         prior[gene] = {"regulators": signs}
     return prior

@@ -23,10 +23,10 @@ class Swap(NamedTuple):
     value: int
 
 
-def shortfalls(evidence: Evidence, gene: int, rule: Rule) -> NDArray[np.int32]:
+def shortfalls(evidence: Evidence, gene: int, rule: Rule, depth: int = 1) -> NDArray[np.int32]:
     """Shape (rows, value, genes): how many more agreeing read-outs each cell needs."""
     agree, disagree = cell_support(evidence, gene, rule)
-    short = np.maximum(cell_margin(evidence.noise, rule.width) - agree + disagree, 0)
+    short = np.maximum(max(depth, cell_margin(evidence.noise, rule.width)) - agree + disagree, 0)
     if evidence.monotone:
         short *= flags_of(evidence.needed(rule), len(short))[:, None]
     return np.asarray(short.reshape(len(short), 2, -1) * evidence.suspects(gene, rule), np.int32)

@@ -18,6 +18,7 @@ from ableloop.inference.rescue import Rescue
 from ableloop.inference.wiring import Wiring
 from ableloop.logic.claims import Finding
 from ableloop.logic.errors import InputError
+from ableloop.logic.frames import gene_columns, gene_names, is_frame
 from ableloop.logic.genes import checked_genes
 from ableloop.logic.knowledge import Prior, checked_prior
 from ableloop.logic.observations import Observations, checked_noise, checked_values
@@ -41,12 +42,17 @@ def fit(
     """The likeliest rule of each gene. No status is higher than `unique`.
 
     `before` and `after` have shape (observations, genes) and hold 0, 1, or NaN for unknown.
+    The columns of DataFrames are matched by name.
     `noise` is the chance that a read-out is flipped, or "estimate" if some states are repeated.
     `rescue` runs D4 on the genes that are left unresolved. `checkpoint` names other weights
-    for the neural proposer. Reports of a clash number the observations from 0.
+    for the neural proposer. `execution` takes `workers`, `cluster` and `progress`, as `each_gene`
+    does. Reports of a clash number the observations from 0.
     """
-    names = checked_genes(_numbered(before) if genes is None else genes)
-    starts, ends = checked_values(before, "before", names), checked_values(after, "after", names)
+    names = checked_genes(_names_in(before) if genes is None else genes)
+    starts, ends = (
+        checked_values(gene_columns(values, label, names), label, names)
+        for label, values in (("before", before), ("after", after))
+    )
     if len(starts) != len(ends):
         raise InputError(
             f"`before` has {len(starts)} rows and `after` has {len(ends)}. "
@@ -104,7 +110,9 @@ def _rate(steps: Observations, noise: float | str) -> float:
     return rate
 
 
-def _numbered(before: ArrayLike) -> list[str]:
+def _names_in(before: ArrayLike) -> list[str]:
+    if is_frame(before):
+        return gene_names(before)
     try:
         _, columns = np.shape(before)
     except ValueError:

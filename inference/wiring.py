@@ -13,20 +13,16 @@ from numpy.typing import NDArray
 
 from ableloop.inference.evidence import Evidence
 from ableloop.inference.kernels import Counts, Floats
-from ableloop.logic.rule import Rule, cofactors
+from ableloop.logic.monotone import signs_of_rule
+from ableloop.logic.rule import Rule
 
 _BY_TARGETS = np.array([0.3, 0.8, 1.1, 1.4])  # with 0, 1, 2 or more other targets of that sign
 _ORPHAN = np.array([[1.0], [1.5]])  # as inhibitor and as activator
 _ORPHAN_INPUT = np.array([[2.5], [5.0]])
 _BY_SHARED = (1.0, 1.6, 2.6, 4.0)  # it acts elsewhere beside 0, 1, 2 or more of these regulators
 _RECIPROCAL = 1.7
+_OUTLIER = 2  # one rule far wider than all the others says little about them
 _SELF = (0.005, 0.09)  # the share of inhibitors and of activators that are the gene itself
-
-
-def signs_of(rule: Rule) -> list[int]:
-    """1 for each regulator that can turn the gene on, and 0 for the others."""
-    pairs = (cofactors(rule.table, rule.width, j) for j in range(rule.width))
-    return [int(bool(on & ~off)) for off, on in pairs]
 
 
 class Wiring:
@@ -34,7 +30,8 @@ class Wiring:
 
     def __init__(self, rules: Sequence[Rule | None]) -> None:
         self.rules = rules
-        self.widest = max((rule.width for rule in rules if rule), default=0)
+        *_, second, first = sorted([0, 0, *(rule.width for rule in rules if rule)])
+        self.widest = min(first, second + _OUTLIER)
         self._edges: dict[int, list[tuple[int, int]]] = defaultdict(list)
         self._targets: dict[int, list[int]] = defaultdict(list)
         self._degrees = np.zeros((2, len(rules)), np.int64)
@@ -43,7 +40,8 @@ class Wiring:
             if rule is None:
                 continue
             self._inputs[gene] = rule == ((gene,), 0b10)
-            for sign, regulator in zip(signs_of(rule), rule.regulators, strict=True):
+            signs = (int(sign != "-") for sign in signs_of_rule(rule))
+            for sign, regulator in zip(signs, rule.regulators, strict=True):
                 if regulator != gene:
                     self._edges[gene].append((sign, regulator))
                     self._targets[regulator].append(gene)

@@ -7,6 +7,8 @@ from .comparison import compare as compare
 from .endpoints import Problem as Problem
 from .errors import AbleloopError as AbleloopError
 from .errors import InputError as InputError
+from .models import export_model as export_model
+from .models import read_model as read_model
 from .network import Network as Network
 from .observations import Observation as Observation
 from .observations import Observations as Observations

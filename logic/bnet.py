@@ -1,15 +1,11 @@
-"""The `.bnet` format: one `gene, rule` line for each gene.
+"""The `.bnet` format: one `gene, rule` line for each gene."""
 
-Other tools accept only identifiers as names. So a gene such as `NF-kB` is written under an alias,
-with a comment line from which this reader restores it.
-"""
-
-import json
 import re
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 
+from ableloop.logic.aliases import alias_in, comments, identifiers
 from ableloop.logic.errors import InputError
 from ableloop.logic.expression import (
     BARE,
@@ -26,9 +22,6 @@ from ableloop.logic.network import Network
 
 _HEADER = re.compile(r"targets?\s*,\s*(factors?|functions?)\s*(,\s*probabilities\s*)?(#.*)?", re.I)
 _TARGET = re.compile(rf"({QUOTED}|{BARE})\s*,")
-_ALIAS = re.compile(rf"#\s*(\w+) stands for ({QUOTED})")
-_IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
-_RESERVED = {*CONSTANTS, "target", "targets"}
 
 
 def read_bnet(path: str | PathLike[str]) -> Network:
@@ -68,8 +61,7 @@ class _Reader:
         self.rules: list[tuple[int, str]] = []
 
     def declare(self, number: int, line: str) -> None:
-        if alias := _ALIAS.fullmatch(line):
-            self.aliases[alias[1]] = unquoted(alias[2])
+        self.aliases |= alias_in(line)
         if not line or line.startswith("#") or (not self.rules and _HEADER.fullmatch(line)):
             return
         target = _TARGET.match(line)
@@ -103,13 +95,10 @@ def format_bnet(
     remarks: Mapping[str, str] | None = None,
 ) -> str:
     """Write rules, each below its gene's remark. A gene whose rule is None gets no line."""
-    names = _identifiers(genes)
+    names = identifiers(genes)
     lines = ["targets, factors"]
     for gene, name, expression in zip(genes, names, expressions, strict=True):
-        if name != gene:
-            lines.append(f"# {name} stands for {json.dumps(gene)}")
-        if remarks and gene in remarks:
-            lines.append(f"# {name}: {remarks[gene]}")
+        lines += comments(gene, name, (remarks or {}).get(gene))
         if expression is not None:
             lines.append(f"{name}, {expression.text(names)}")
     return "\n".join(lines) + "\n"
@@ -117,20 +106,3 @@ def format_bnet(
 
 def write_bnet(network: Network, path: str | PathLike[str]) -> None:
     write_atomically(Path(path), format_bnet(network.genes, network.expressions).encode())
-
-
-def _identifiers(genes: Sequence[str]) -> list[str]:
-    """A distinct identifier for each gene: its own name wherever that is one."""
-    taken = set(genes)
-    names = []
-    for position, gene in enumerate(genes):
-        name = gene
-        if not _IDENTIFIER.fullmatch(gene) or gene.lower() in _RESERVED:
-            name = re.sub(r"[^A-Za-z0-9_]", "_", gene)
-            if not name[0].isalpha() or name.lower() in _RESERVED:
-                name = "g_" + name
-            while name in taken:
-                name += f"_{position}"
-            taken.add(name)
-        names.append(name)
-    return names

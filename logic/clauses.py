@@ -96,7 +96,8 @@ class Tissue:
         for cell in range(self.cells):
             for target in range(len(self.species)):
                 on, off = (self._any(sides.get((target, side), []), cell) for side in (False, True))
-                parts = [part for part in (on, off and (*off, NOT)) if part]
+                free = off[:-1] if off[-1:] == (NOT,) else off and (*off, NOT)
+                parts = [part for part in (on, free) if part]
                 rules.append(Expression(_joined(parts, AND) or (FALSE,)))
         return rules
 

@@ -57,7 +57,7 @@ class Expression:
         columns = dict(zip(self.genes, input_columns(len(self.genes)), strict=True))
         return Rule(self.genes, self.evaluate(columns, all_rows(len(self.genes)))).essential()
 
-    def text(self, names: Sequence[str]) -> str:
+    def text(self, names: Sequence[str], constants: tuple[str, str] = ("0", "1")) -> str:
         """Write it out with `names` as given. An AND inside an OR gets brackets, for the eye."""
         stack: list[tuple[str, int]] = []
 
@@ -72,7 +72,7 @@ class Expression:
                 right = operand(code)
                 stack.append((f"{operand(code)} {'&' if code == AND else '|'} {right}", code))
             else:
-                stack.append((names[code] if code >= 0 else str(int(code == TRUE)), code))
+                stack.append((names[code] if code >= 0 else constants[code == TRUE], code))
         return stack[0][0]
 
 

@@ -21,10 +21,12 @@ Sign = Literal["+", "-", "?"]
 
 _SIGNS: dict[str, Sign] = {
     **dict.fromkeys(
-        ("+", "1", "+1", "->", "activates", "activation", "activator", "positive"), "+"
+        ("+", "1", "+1", "1?", "->", "activates", "activation", "activator", "positive"), "+"
     ),
-    **dict.fromkeys(("-", "-1", "-|", "inhibits", "inhibition", "inhibitor", "negative"), "-"),
-    **dict.fromkeys(("", "?", "0", "unknown", "regulates"), "?"),
+    **dict.fromkeys(
+        ("-", "-1", "-1?", "-|", "inhibits", "inhibition", "inhibitor", "negative"), "-"
+    ),
+    **dict.fromkeys(("", "?", "0", "unknown", "regulates", "0?"), "?"),
 }
 _REQUIRED = dict.fromkeys(("1", "yes", "true", "known", "required"), True) | dict.fromkeys(
     ("", "0", "no", "false", "possible", "optional", "allowed"), False
@@ -172,7 +174,9 @@ def _sif_lines(path: Path, genes: set[str]) -> Iterator[_Line]:
     lines = []
     for number, text in enumerate(re.split(r"\r\n?|\n", read_text(path)), 1):
         words = [word.strip() for word in text.split("\t" if "\t" in text.strip() else None)]
-        words = [] if text.lstrip().startswith("#") else list(filter(None, words))
+        words = list(filter(None, words))
+        if text.strip() in genes or (text.lstrip().startswith("#") and words[0] not in genes):
+            continue
         if len(words) == 2:
             raise InputError(f"{path}, line {number}: expected `source sign target`.")
         lines += [_Line(number, target, words[0], words[1]) for target in words[2:]]

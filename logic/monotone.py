@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from ableloop.logic.rule import all_rows, cofactors, input_columns
+from ableloop.logic.rule import Rule, all_rows, cofactors, input_columns
 
 
 @lru_cache(maxsize=1024)
@@ -34,3 +34,9 @@ def determining_rows(table: int, width: int) -> int:
             pairs = lower & (rows | rows >> shift)
             rows |= (pairs & -pairs) * (1 + (1 << shift))
     return rows
+
+
+def signs_of_rule(rule: Rule) -> list[str]:
+    """For each regulator, `+` if it only activates, `-` if it only inhibits, and otherwise `?`."""
+    pairs = (cofactors(rule.table, rule.width, j) for j in range(rule.width))
+    return ["-" if not on & ~off else "+" if not off & ~on else "?" for off, on in pairs]

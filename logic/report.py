@@ -2,14 +2,27 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from html import escape
+from typing import TYPE_CHECKING
 
 from pydantic import Field
 
 from ableloop.logic.claims import Audit, Finding, Record, Status
 from ableloop.logic.ensemble_report import EnsembleReport
+from ableloop.logic.errors import needs_extra
 from ableloop.logic.formula import formula
 from ableloop.logic.rule import Rule
 from ableloop.logic.thresholds import Threshold
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_LISTED = 3
+
+
+def some(names: Sequence[str]) -> str:
+    more = len(names) - _LISTED
+    return ", ".join(names[:_LISTED]) + f" and {more} more" * (more > 0)
 
 
 class GeneReport(Record):
@@ -52,6 +65,24 @@ class GeneReport(Record):
         weaker = self.monotone and self.status != "open"
         return self.status + ", if monotone" * weaker + ", blocked" * self.blocked
 
+    @property
+    def lacking(self) -> str:
+        """In words, what stands between it and a certificate."""
+        part = ""
+        if self.clashing_observations:
+            part = f"a check of {some(self.clashing_observations)}, which clash"
+        elif self.table is None and not self.note:
+            part = "read-outs"
+        elif self.missing_rows:
+            row = " ".join(
+                f"{name}={int(on)}" for name, on in self.row(self.missing_rows[0]).items()
+            )
+            more = len(self.missing_rows) - 1
+            part = f"row {row}" + f" and {more} more" * bool(more)
+        elif self.awaiting:
+            part = f"audits: {', '.join(self.awaiting)}"
+        return ". ".join(filter(None, [part, self.note]))
+
     def row(self, index: int) -> dict[str, bool]:
         """A table row by name, such as one of `missing_rows`."""
         return {name: bool(index >> j & 1) for j, name in enumerate(self.regulators)}
@@ -72,6 +103,20 @@ class Report(Record):
     def counts(self) -> Counter[Status]:
         """The number of genes with each status."""
         return Counter(gene.status for gene in self.genes.values())
+
+    def to_dataframe(self) -> "DataFrame":
+        """A row for each gene."""
+        with needs_extra("notebook"):
+            from pandas import DataFrame
+        rows = {name: gene.model_dump() for name, gene in self.genes.items()}
+        return DataFrame.from_dict(rows, orient="index").rename_axis("gene")
+
+    def _repr_html_(self) -> str:
+        """How a notebook shows it."""
+        rows = [("th", ("Gene", "Status", "Rule", "Still needs"))]
+        rows += [("td", (n, g.label, g.rule or "", g.lacking)) for n, g in self.genes.items()]
+        lines = ("".join(f"<{tag}>{escape(text)}</{tag}>" for text in row) for tag, row in rows)
+        return f"<table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>"
 
     def with_thresholds(self, thresholds: Mapping[int, Threshold]) -> "Report":
         genes = dict(self.genes)

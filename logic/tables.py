@@ -8,7 +8,7 @@ from typing import TypeVar
 from ableloop.logic import headers
 from ableloop.logic.cells import NUMBER, UNREADABLE, Symbols
 from ableloop.logic.errors import InputError
-from ableloop.logic.grids import read_grid
+from ableloop.logic.grids import Grid, read_grid
 from ableloop.logic.observations import Kind
 from ableloop.logic.results import Closure, Result, Results
 from ableloop.logic.time_series import read_time_series
@@ -37,12 +37,15 @@ def read_table(
     if time_series:
         return read_time_series(path, genes)
     expected = f"{headers.EXPECTED}, or declare it a time series (--time-series)"
-    grid = read_grid(path, headers.is_header, expected)
+    return results_of(read_grid(path, headers.is_header, expected), str(path), genes)
+
+
+def results_of(grid: Grid, source: str, genes: Sequence[str] | None) -> Results:
     header_line, names = grid.header
     try:
         reader = _RowReader(names, headers.parse_header(names, genes))
     except InputError as error:
-        raise InputError(f"{path}, line {header_line}: {error}") from None
+        raise InputError(f"{source}, line {header_line}: {error}") from None
     rows, problems = [], []
     skipped = [(f"line {line}", "above the header") for line, _ in grid.above]
     for line, cells in grid.body:
@@ -55,7 +58,7 @@ def read_table(
         except InputError as error:
             problems += [f"{place}: {problem}" for problem in error.args]
     holds = bool(reader.header.states["hold"])
-    return Results(reader.header.genes, rows, str(path), skipped, problems, lists_holds=holds)
+    return Results(reader.header.genes, rows, source, skipped, problems, lists_holds=holds)
 
 
 class _RowReader:

@@ -2,14 +2,30 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from ableloop.logic.errors import needs_extra
 from ableloop.logic.grids import write_grid
 from ableloop.logic.queries import Query
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 LAYOUT_COLUMNS = ("plate", "well", "role", "do", "why", "campaign")
 
 
 def write_sheet(path: Path, queries: Sequence[Query], genes: Sequence[str]) -> None:
+    write_grid(path, _rows(queries, genes))
+
+
+def sheet_frame(queries: Sequence[Query], genes: Sequence[str]) -> "DataFrame":
+    with needs_extra("notebook"):
+        from pandas import DataFrame
+    header, *rows = _rows(queries, genes)
+    return DataFrame([[None if x == "" else x for x in row] for row in rows], columns=header)
+
+
+def _rows(queries: Sequence[Query], genes: Sequence[str]) -> list[Sequence[str | int]]:
     """Every gene's name follows a prefix, so no spreadsheet takes it for a formula or a date."""
     limited = any(query.condition for query in queries)
     layout = [column for column in LAYOUT_COLUMNS if limited or column != "do"]
@@ -25,4 +41,4 @@ def write_sheet(path: Path, queries: Sequence[Query], genes: Sequence[str]) -> N
         cells |= {f"hold:{gene}": int(value) for gene, value in query.held.items()}
         cells |= {f"before:{gene}": int(value) for gene, value in query.before.items()}
         rows.append([cells.get(column, "") for column in header])
-    write_grid(path, rows)
+    return rows

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from ableloop.logic.bnet import read_bnet
 from ableloop.logic.claims import Record
 from ableloop.logic.errors import InputError
+from ableloop.logic.models import read_model
 from ableloop.logic.network import Network
 from ableloop.logic.observations import UNKNOWN, Values, texts_of
 from ableloop.logic.queries import Query
@@ -46,7 +46,7 @@ class Simulator:
     def open(
         cls, genes: Sequence[str], folder: Path, model: str = MODEL_FILE, **flaws: Any
     ) -> "Simulator":
-        return cls(read_bnet(folder / model), **flaws)
+        return cls(read_model(folder / model), **flaws)
 
     def abilities(self) -> Abilities:
         return Abilities(self.genes)

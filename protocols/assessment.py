@@ -20,7 +20,8 @@ from ableloop.protocols.risks import WORST_GENE, close_rivals, risk_of
 from ableloop.protocols.situation import Situation
 
 _EARLY = 0.1
-"""While experiments go on anyway, a certificate waits until its risk is this share of the limit."""
+"""While experiments go on anyway, a certificate waits until its risk is this share of the limit.
+It does not wait for a gene that is far wider than all the others."""
 
 _SYNCHRONOUS = "Each observation is one synchronous update of a deterministic Boolean network."
 _MONOTONE = "The true rule is monotone: each regulator only ever activates, or only ever inhibits."
@@ -125,12 +126,14 @@ def _acceptable(
         return dict.fromkeys(ready)
     limit = situation.design.risk
     risks = {gene: risk_of(situation, gene, rule) for gene, rule in ready.items()}
-    if closing or len(ready) == sum(found.unsettled for found in findings):
+    usual = situation.wiring.widest
+    awaited = (g for g, f in enumerate(findings) if f.unsettled and len(f.regulators) <= usual)
+    if closing or all(gene in ready for gene in awaited):
         settled = [found.risk for found in findings if found.status == "certified"]
         ranked = sorted((g for g in ready if risks[g] <= WORST_GENE * limit), key=risks.__getitem__)
         while ranked and np.mean(settled + [risks[gene] for gene in ranked]) > limit:
             ranked.pop()
-        if closing or len(ranked) == len(ready):
+        if closing or len(ranked) == sum(risk < 1 for risk in risks.values()):
             return {gene: risks[gene] for gene in sorted(ranked)}
     return {gene: risk for gene, risk in risks.items() if risk <= _EARLY * limit}
 

@@ -78,15 +78,20 @@ def _thin(contexts: Counts, want: Wants, uniform: Floats) -> Wants:
 
 
 def coverage(
-    situation: Situation, gene: int, rule: Rule, rows_short: Counts, only: int | None = None
+    situation: Situation,
+    gene: int,
+    rule: Rule,
+    rows_short: Counts,
+    only: int | None = None,
+    depth: int = 1,
 ) -> Demands:
     """The gaps of the add-one audit, and for each row the read-outs that it is short of.
 
-    `only` is a mask of the rows to consider.
+    `only` is a mask of the rows to consider, and `depth` how often to see each of their cells.
     """
     genes = situation.genes
-    cells = shortfalls(situation.evidence, gene, rule).reshape(-1, 2 * genes)
-    gaps = cells.any(axis=1)
+    cells = shortfalls(situation.evidence, gene, rule, depth).reshape(-1, 2 * genes)
+    gaps = cells.max(axis=1) > 0
     wanted = gaps | (rows_short > 0)
     rows = np.flatnonzero(wanted if only is None else wanted & flags_of(only, len(cells)))
     contexts, want, again = row_contexts(rule, rows, genes), cells[rows].astype("f4"), ~gaps[rows]

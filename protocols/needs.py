@@ -1,7 +1,8 @@
 """How far each gene is from a certificate, and so how much its demands weigh.
 
 Distances are in queries. The gene that is furthest away sets the length of the campaign, so its
-demands come first and the others ride along.
+demands come first and the others ride along. But one that is far wider than all the rest does not
+push them aside.
 """
 
 from functools import partial
@@ -63,6 +64,7 @@ class Needs:
             self._pursued[gene], self._unreachable[gene] = bool(one.practice), one.unreachable
             if one.trial and (rule := findings[gene].rule):
                 others[gene] = max(1, evidence.suspects(gene, rule).sum())
+        self._outliers = np.array([len(f.regulators) > situation.wiring.widest for f in findings])
         self._others = others[self.ledger.owner[self._rows]]
 
     def distances(self) -> tuple[Floats, Floats]:
@@ -85,7 +87,9 @@ class Needs:
     def weights(self, rows: Floats, risks: Floats) -> Floats:
         """Each demand's weight, such that meeting it is worth the queries that it saves."""
         left, owner = self.ledger.left, self.ledger.owner
-        furthest = max(rows.max(), risks.max()) + 2
+        distances = np.maximum(rows, risks) * ~self._outliers
+        furthest = (distances.max() or max(rows.max(), risks.max())) + 2
+        rows, risks = np.minimum(rows, furthest - 2), np.minimum(risks, furthest - 2)
         weights = np.full(len(left), float(_DISPUTE_WEIGHT))
         urgency = ((rows + 2) / furthest) ** _URGENCY
         weights[self._rows] = urgency[owner[self._rows]] / left[self._rows].clip(1, self._others)

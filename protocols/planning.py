@@ -1,7 +1,7 @@
 """Paced rounds: what to ask next, and how much of it before the rules are fitted again."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from math import isqrt
 from typing import NamedTuple
 
@@ -35,16 +35,23 @@ def plan(situation: Situation) -> Iterator[Planned]:
     design, rng = situation.design, situation.rng("round", situation.rounds)
     procedure = PROCEDURES[design.protocol]
     bench = bench_for(situation, rng)
+    first = _extremes(situation, bench) if procedure.packed else iter(())
     if not len(situation.evidence.observations) and not situation.rounds:
-        return islice(
-            _screen(bench),
-            design.first_round
-            or max(procedure.first_round, 2 * _small_round(situation) * situation.large),
-        )
+        size = max(procedure.first_round, 2 * _small_round(situation) * situation.large)
+        return islice(chain(first, _screen(bench)), design.first_round or size)
     queries = (_packed if procedure.packed else _one_row_each)(situation, bench, rng)
-    return islice(
-        _with_repeats(situation, bench, rng, queries), design.round_size or procedure.round_size
-    )
+    queries = _with_repeats(situation, bench, rng, chain(first, queries))
+    return islice(queries, design.round_size or procedure.round_size)
+
+
+def _extremes(situation: Situation, bench: Bench) -> Iterator[Planned]:
+    """An AND or OR whose regulators all have one sign shows in these two states, however wide."""
+    genes = situation.genes
+    tried = situation.evidence.observations.before, situation.fruitless.before, situation.barred
+    for value, word in enumerate(("off", "on")):
+        fresh = not any((states == value).all(axis=1).any() for states in tried)
+        if fresh and (choice := bench.within(value * genes + np.arange(genes))):
+            yield Planned(choice, f"Every gene {word}, which shows wide rules")
 
 
 def bench_for(situation: Situation, rng: np.random.Generator) -> Bench:

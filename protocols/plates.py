@@ -9,12 +9,12 @@ import numpy as np
 from ableloop.logic.queries import Request
 from ableloop.protocols.design import Design
 
-_SHAPES = {96: (8, 12), 384: (16, 24)}
+SHAPES = {96: (8, 12), 384: (16, 24)}
 
 
 def wells_of(design: Design) -> list[str]:
     """The usable wells of one plate, row by row."""
-    rows, columns = _SHAPES[design.plate_wells]
+    rows, columns = SHAPES[design.plate_wells]
     edge = int(design.skip_edge)
     return [
         f"{ascii_uppercase[row]}{column + 1:02}"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ableloop.inference.evidence import flags_of, row_contexts
+from ableloop.inference.findings import certificate_cost
 from ableloop.inference.kernels import Floats
 from ableloop.inference.noise import row_margin
 from ableloop.inference.variation import variation
@@ -14,7 +15,7 @@ from ableloop.protocols.bench import Bench
 from ableloop.protocols.confirmation import STABLE_ROUNDS, Trial, trial
 from ableloop.protocols.demands import Demands, any_state, coverage, tests_between
 from ableloop.protocols.packing import Ledger
-from ableloop.protocols.risks import audited_spots, close_rivals, elusive, practice_spots
+from ableloop.protocols.risks import audited_spots, close_rivals, practice_spots
 from ableloop.protocols.situation import Situation
 
 _RECOUNT = 4
@@ -22,6 +23,8 @@ UNREACHABLE_SHARE = 0.6
 _GUESS_STATES = 64
 _PROBES = 16
 _VERY_WIDE = 9
+_PROBED_SHARE = 1 / 16
+"""This much of the cost of a very wide table goes first on making sure that it is no wider."""
 
 
 @dataclass(frozen=True)
@@ -58,9 +61,7 @@ def _prospect(situation: Situation, bench: Bench, gene: int, rule: Rule) -> Pros
     record = trial(situation, gene, rule, finding.since_round)
     needed = _needed(situation, gene, rule, record)
     cells, rng = bench.attainable(needed), situation.rng("thinning", gene)
-    if (cells is not needed and cells.want.sum() < needed.want.sum()) or elusive(
-        situation, gene, rule
-    ):
+    if cells is not needed and cells.want.sum() < needed.want.sum():
         return _for_a_guess(situation, bench, gene, rule, record)
     if situation.large and len(cells.owner) and bench.horizon() is None:
         return Prospect(record, cells)  # its blind spots would be dear to draw, and soon stale
@@ -83,7 +84,9 @@ def _needed(situation: Situation, gene: int, rule: Rule, record: Trial) -> Deman
     short = np.maximum(record.rows_short, _RECOUNT * variation(situation.evidence, gene, rule).rows)
     needed = coverage(situation, gene, rule, short)
     if rule.width >= _VERY_WIDE:
-        edge = coverage(situation, gene, rule, short, boundary(rule.table, rule.width))
+        rows = boundary(rule.table, rule.width)
+        visits = int(_PROBED_SHARE * certificate_cost(rule.width) / rows.bit_count())
+        edge = coverage(situation, gene, rule, short, rows, visits // 2)
         young = situation.rounds - finding.since_round < STABLE_ROUNDS
         if young or len(edge.owner) or beyond_budget(situation, gene, rule):
             needed = edge
@@ -96,7 +99,7 @@ def _needed(situation: Situation, gene: int, rule: Rule, record: Trial) -> Deman
 
 
 def beyond_budget(situation: Situation, gene: int, rule: Rule) -> int:
-    """For a very wide rule, the observations that its rows still need, if the budget has not so many."""
+    """The observations that a very wide rule's rows still need, if that is over the budget."""
     budget, evidence = situation.design.budget, situation.evidence
     if budget is None or rule.width < _VERY_WIDE:
         return 0

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from ableloop.inference.hidden import MAX_HIDDEN, Blind, blind_spots
+from ableloop.inference.hidden import Blind, blind_spots
 from ableloop.logic.rule import Rule
 from ableloop.protocols.situation import Situation
 
 WORST_GENE = 10
 """`risk` bounds the mean over the genes. One gene may carry up to this many times as much."""
 
+_FEW_SUSPECTS = 12
 _CLOSE = 11.0  # bits
 _DRAWS = 3000
 _LEAST_DRAWS = 64
@@ -19,13 +20,12 @@ def risk_of(situation: Situation, gene: int, rule: Rule) -> float:
 
 
 def elusive(situation: Situation, gene: int, rule: Rule) -> bool:
-    """In a network that has very wide rules, a seeming constant is likelier to be one more.
+    """Among many genes, a seeming constant is likelier to be a wide AND or OR.
 
-    A wide AND of mixed signs is on in one state in thousands, and no audit can rule that out.
+    One of mixed signs departs from the constant in one state in thousands, which no affordable
+    audit can rule out. Published models have few constants, and many more such rules.
     """
-    if rule.width or situation.wiring.widest <= MAX_HIDDEN + 1:
-        return False
-    return bool(situation.evidence.suspects(gene, rule).sum() > MAX_HIDDEN + 1)
+    return not rule.width and bool(situation.evidence.suspects(gene, rule).sum() > _FEW_SUSPECTS)
 
 
 def audited_spots(situation: Situation, gene: int, rule: Rule) -> Blind:

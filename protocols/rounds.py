@@ -48,7 +48,7 @@ def next_round(
     if not requests:
         return []
     earlier = (request for request in issued if request.role == "control")
-    model = next(filter(feasible, earlier), requests[0])
+    model = next(filter(feasible, earlier), requests[-1])
     control = replace(model, id="", why="Control: the same state on every plate", role="control")
     plates = len({request.plate for request in issued})
     numbers = count(1 + sum("-" not in request.id for request in issued))

@@ -15,9 +15,7 @@ from ableloop.protocols.risks import audited_spots, elusive
 from ableloop.protocols.situation import Situation
 
 _NO_CANDIDATE = 'The proposer found no rule that fits. Try `proposer = "hybrid"`.'
-_ELUSIVE = (
-    "Beside such wide rules, it may be a wide AND or OR. If it is constant, say so in `prior`."
-)
+_ELUSIVE = "It may be a wide AND or OR that seldom shows. If it is constant, say so in `prior`."
 _SLOW = "Its audits would take too many wells. Raise `max_forced`, or `budget` above 1,500."
 
 

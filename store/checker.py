@@ -138,9 +138,9 @@ def _claimed(claim: Certificate) -> Sequence[int]:
 
 
 def _only_monotone_rule(claim: Certificate) -> bool:
-    """Two adjacent rows must show each regulator's sign, and the rest must follow from the signs."""
+    """Two adjacent rows must show each regulator's sign, and the rest follow from the signs."""
     witnessed = {row: claim.table[row] for row in _claimed(claim)}
-    implied = {(row, value) for row, value in witnessed.items()}
+    implied = set(witnessed.items())
     for bit in (1 << j for j in range(len(claim.regulators))):
         ons = [row for row in witnessed if (witnessed[row], witnessed.get(row ^ bit)) == ("1", "0")]
         if not ons:

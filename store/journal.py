@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from datetime import UTC, datetime
 from itertools import count
 from threading import RLock
@@ -52,10 +52,6 @@ class Journal:
                     state.apply(entry.event, entry.at)
                 self._state, self.head = state, links[-1].head
             return self._state
-
-    def entries(self) -> Iterator[tuple[Head, Entry]]:
-        """The whole log, from its start."""
-        return unlinked(Head(), self.log.read())
 
     def commit(self, decide: Callable[[Draft], _Outcome]) -> _Outcome:
         """Append all that `decide` adds to a draft, or nothing if it raises.

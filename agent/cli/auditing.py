@@ -67,10 +67,19 @@ def verify(source: Path, head: str | None, as_json: bool) -> None:
 
 @click.command()
 @options.folder
-@click.option("--out", metavar="FILE", type=options.PATH, required=True, help=".bnet or .json.")
+@click.option(
+    "--out",
+    metavar="FILE",
+    type=options.PATH,
+    required=True,
+    help="Ends in .bnet, .sbml, .aeon, .sif, .graphml or .json.",
+)
+@click.option(
+    "--guesses", is_flag=True, help="In SBML and AEON, keep rules that are not certified."
+)
 @click.option("--log", is_flag=True, help="Export the whole log instead, as JSON.")
 @click.option("--certificate", metavar="GENE", help="Export one certificate instead, as JSON.")
-def export(folder: Path, out: Path, log: bool, certificate: str | None) -> None:
+def export(folder: Path, out: Path, guesses: bool, log: bool, certificate: str | None) -> None:
     """Write the model, in the format that the extension names."""
     if log and certificate:
         raise click.UsageError("Give --log or --certificate, not both.")
@@ -80,9 +89,12 @@ def export(folder: Path, out: Path, log: bool, certificate: str | None) -> None:
         elif certificate:
             campaign.export_certificate(certificate, out)
         else:
-            campaign.export(out)
+            campaign.export(out, guesses=guesses)
             if doubtful := len(campaign.genes) - len(campaign.certificates()):
-                click.echo(f"{doubtful} rules are not certified, and are marked so.", err=True)
+                click.echo(
+                    f"{doubtful} rules are not certified, and are marked so or left unknown.",
+                    err=True,
+                )
     click.echo(f"Wrote {out}.")
 
 

@@ -1,8 +1,9 @@
 """Results for people to read. Users' text is always passed as text, never as markup."""
 
 import json
+import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -13,7 +14,7 @@ from rich.text import Text
 
 from ableloop.logic.comparison import Comparison
 from ableloop.logic.ensemble_report import EnsembleReport, Forecast
-from ableloop.logic.report import GeneReport, Report
+from ableloop.logic.report import Report, some
 from ableloop.logic.results import Results
 
 if TYPE_CHECKING:
@@ -21,7 +22,20 @@ if TYPE_CHECKING:
     from ableloop.agent.rehearsal import Rehearsal
 
 _STYLES = {"certified": "green", "unique": "cyan", "open": "yellow", "conflicting": "red"}
-_LISTED, _ROWS_SHOWN = 3, 25
+_ROWS_SHOWN = 25
+
+
+def ticker(line: Callable[..., str]) -> Callable[..., None]:
+    """A progress callback that writes at most one line a second."""
+    shown = time.monotonic()
+
+    def progress(*figures: object) -> None:
+        nonlocal shown
+        if time.monotonic() > shown + 1:
+            click.echo(line(*figures), err=True)
+            shown = time.monotonic()
+
+    return progress
 
 
 def print_json(document: BaseModel, **extra: Any) -> None:
@@ -34,7 +48,7 @@ def print_report(report: Report) -> None:
         click.echo(progress_line(report))
         return
     rows = [
-        (name, gene.label, gene.rule or "", _lacking(gene)) for name, gene in report.genes.items()
+        (name, gene.label, gene.rule or "", gene.lacking) for name, gene in report.genes.items()
     ]
     _print_table(("Gene", "Status", "Rule", "Still needs"), rows)
     click.echo(f"\n{progress_line(report)}")
@@ -61,7 +75,7 @@ def print_skipped(table: Results) -> None:
     for place, reason in unused:
         reasons.setdefault(reason, []).append(place)
     for reason, places in reasons.items():
-        click.echo(f"Skipped {_some(places)}: {reason}.", err=True)
+        click.echo(f"Skipped {some(places)}: {reason}.", err=True)
 
 
 def print_comparison(comparison: Comparison) -> None:
@@ -82,7 +96,7 @@ def print_ensemble(report: EnsembleReport, forecasts: dict[str, dict[str, Foreca
             (
                 str(n),
                 f"{one.share:.0%}",
-                _some(sorted({*one.representative.clauses} - {*best.clauses})),
+                some(sorted({*one.representative.clauses} - {*best.clauses})),
             )
             for n, one in enumerate(report.clusters, 1)
         ],
@@ -131,31 +145,11 @@ def print_history(changes: Sequence["Change"]) -> None:
             f"{change.at:%Y-%m-%d %H:%M}",
             change.kind,
             change.gene or "",
-            change.text + f" [{_some(change.evidence)}]" * bool(change.evidence),
+            change.text + f" [{some(change.evidence)}]" * bool(change.evidence),
         )
         for change in changes
     ]
     _print_table(("Event", "Time (UTC)", "What", "Gene", "Detail and evidence"), rows)
-
-
-def _lacking(gene: GeneReport) -> str:
-    parts = []
-    if gene.clashing_observations:
-        parts.append(f"a check of {_some(gene.clashing_observations)}, which clash")
-    elif gene.table is None and not gene.note:
-        parts.append("read-outs")
-    elif gene.missing_rows:
-        row = " ".join(f"{name}={int(on)}" for name, on in gene.row(gene.missing_rows[0]).items())
-        more = len(gene.missing_rows) - 1
-        parts.append(f"row {row}" + f" and {more} more" * bool(more))
-    elif gene.awaiting:
-        parts.append(f"audits: {', '.join(gene.awaiting)}")
-    return ". ".join(filter(None, [*parts, gene.note]))
-
-
-def _some(names: Sequence[str]) -> str:
-    more = len(names) - _LISTED
-    return ", ".join(names[:_LISTED]) + f" and {more} more" * (more > 0)
 
 
 def _print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

@@ -1,6 +1,5 @@
 """The command for endpoint data."""
 
-import time
 from pathlib import Path
 from typing import Any
 
@@ -49,13 +48,7 @@ def ensemble(
     for reserved in settings.keys() & {"problem", "progress", "out", "cluster"}:
         raise click.ClickException(f"{config}: {reserved} is not a setting.")
     settings |= {name: value for name, value in given.items() if value is not None}
-    shown = [time.monotonic()]
-
-    def progress(searches: int, best: float) -> None:
-        if time.monotonic() > shown[0] + 1:
-            click.echo(f"{searches} searches; best similarity {best:.4f}", err=True)
-            shown[0] = time.monotonic()
-
+    progress = display.ticker("{} searches; best similarity {:.4f}".format)
     with compile_notice():
         found = agent.ensemble(problem, progress=progress, **settings)
         report, forecasts = (

@@ -9,7 +9,17 @@ import click
 from ableloop import logic
 
 PATH = click.Path(path_type=Path)
-_PARAMETERS = {"path", "model", "table", "clock", "files", "time_series", "rescue", "cls"}
+_PARAMETERS = {
+    "path",
+    "model",
+    "table",
+    "clock",
+    "files",
+    "time_series",
+    "rescue",
+    "progress",
+    "cls",
+}
 """Names that the functions which take settings as keywords use for something else."""
 
 folder = click.argument("folder", metavar="DIR", type=PATH)

@@ -47,7 +47,7 @@ def example(name: str, folder: Path) -> None:
 
 @click.command()
 @options.folder
-@click.option("--simulate", metavar="MODEL", type=options.PATH, help="Create it on a .bnet model.")
+@click.option("--simulate", metavar="MODEL", type=options.PATH, help="Create it on a known model.")
 @click.option("--replay", metavar="TABLE", type=options.PATH, help="Create it on a recorded table.")
 @options.time_series
 @options.seed
@@ -93,7 +93,8 @@ def run(
 @click.option("--rescue", is_flag=True, help="Run D4, a heuristic, on unresolved genes.")
 @click.option("--config", type=options.PATH, help="A TOML file of settings, such as thresholds.")
 @options.table_options
-@click.option("--out", type=options.PATH, help="Also write the model to a .bnet or .json file.")
+@click.option("--out", type=options.PATH, help="Also write the model to a file, as `export` does.")
+@options.workers
 @options.as_json
 def fit(
     table: Path,
@@ -103,21 +104,25 @@ def fit(
     rescue: bool,
     config: Path | None,
     out: Path | None,
+    workers: int | None,
+    cluster: str | None,
     as_json: bool,
     **reading: Any,
 ) -> None:
     """Find rules in a table of experiments, with no campaign."""
     from ableloop.agent.cli import display
     from ableloop.agent.cli.compiling import compile_notice
-    from ableloop.agent.exports import export_model
 
-    settings = options.settings_of(config, noise=noise, prior=prior, proposer=proposer)
+    settings = options.settings_of(
+        config, noise=noise, prior=prior, proposer=proposer, workers=workers, cluster=cluster
+    )
     results = options.read_results(table, settings.get("genes"), **reading)
+    progress = display.ticker("{:,} of {:,} genes searched".format)
     with compile_notice():
-        report = agent.fit_table(results, rescue=rescue, **settings)
+        report = agent.fit_table(results, rescue=rescue, progress=progress, **settings)
     display.print_skipped(results)
     if out:
-        export_model(report, out)
+        logic.export_model(report, out, guesses=True)
     (display.print_json if as_json else display.print_report)(report)
 
 
@@ -154,7 +159,7 @@ def rehearse(
         click.echo(f"Assuming {true_noise:.0%} of flipped read-outs: see --true-noise.", err=True)
     with compile_notice():
         outcome = agent.rehearse(
-            logic.read_bnet(model) if model else None,
+            logic.read_model(model) if model else None,
             settings=settings,
             flaws={name: x for name, x in (flaws | {"noise": true_noise}).items() if x is not None},
             runs=runs,

@@ -115,7 +115,7 @@ def test_what_the_lab_really_set_is_recorded_with_its_notes(campaign, rows, tell
     assert tell([edited]).rows[0].reason == "set differently than asked"
     assert stored(campaign, edited).before == state(edited, "before")
     notes = [
-        e.event.notes for _, e in campaign.journal.entries() if e.event.type == "results_recorded"
+        e.event.notes for _, e in campaign.past().entries if e.event.type == "results_recorded"
     ]
     assert notes == [{"Q0001": {"well": "H12", "Remark": "swapped"}}]
 

@@ -76,7 +76,7 @@ def test_a_false_certificate_fails_even_in_a_sound_chain(done, forgery, complain
         )
         return entry.model_copy(update={"event": CertificatesIssued(certificates=claims)})
 
-    links = linked(Head(), [forged(entry) for _, entry in done.journal.entries()])
+    links = linked(Head(), [forged(entry) for _, entry in done.past().entries])
     assert complaint in verify_links(links).problems[0]
     assert "rewritten" in verify_links(links, done.verify().head).problems[-1]
 
