@@ -1,9 +1,5 @@
 """Whole campaigns and passive fits on a folder of models, beside the paper and the targets."""
 
-import multiprocessing
-import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -12,7 +8,17 @@ import numpy as np
 
 from ableloop.inference import fit
 from ableloop.logic import compare
-from benchmarks.harness import arguments, campaign, cases, on_all_cores, print_table, summary
+from benchmarks.harness import (
+    arguments,
+    campaign,
+    cases,
+    in_fresh_process,
+    on_all_cores,
+    peak_megabytes,
+    print_table,
+    summary,
+    timed,
+)
 from benchmarks.models import Case, model
 from benchmarks.screens import screen
 
@@ -36,11 +42,6 @@ def fit_seconds(case: Case) -> tuple[float, float]:
     """Ours and one decision tree for each gene, on the same 500 rows."""
     from sklearn.tree import DecisionTreeClassifier  # here, so that it is not in `large`'s memory
 
-    def timed(job: Callable[[], object]) -> float:
-        started = time.perf_counter()
-        job()
-        return time.perf_counter() - started
-
     before, after = screen(case, 500)
     return (
         timed(lambda: fit(before, after, model(case[0]).genes)),
@@ -51,8 +52,7 @@ def fit_seconds(case: Case) -> tuple[float, float]:
 def large(path: Path) -> tuple[float, float]:
     """The median seconds of a warm campaign, and the process's peak megabytes."""
     seconds = [campaign((path, seed)).seconds for seed in range(6)][1:]
-    status = Path("/proc/self/status").read_text()
-    return median(seconds), int(status.partition("VmHWM:")[2].split()[0]) / 1024
+    return median(seconds), peak_megabytes()
 
 
 def main() -> None:
@@ -68,8 +68,7 @@ def main() -> None:
     fit_seconds(jobs[0])
     fitting, trees = np.mean([fit_seconds(case) for case in jobs], axis=0)
     largest = max((path for path, _ in jobs), key=lambda path: len(model(path).genes))
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-        seconds, megabytes = fresh.submit(large, largest).result()
+    seconds, megabytes = in_fresh_process(large, largest)
     print(f"{len(jobs)} campaigns for each protocol\n")
     print_table(
         ("", "Published", "Target", "ableloop", '`protocol="paper"`'),
@@ -95,7 +94,7 @@ def main() -> None:
             (
                 "`fit` at 500 rows, against one decision tree a gene",
                 "under 1 s",
-                "5 times faster",
+                "10 times faster",
                 f"{trees / fitting:.1f} times ({1e3 * fitting:.1f} and {1e3 * trees:.1f} ms)",
                 "",
             ),

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import resource
 import subprocess
 import sys
 import tempfile
@@ -17,7 +16,7 @@ import numpy as np
 from ableloop.agent import ensemble
 from ableloop.agent.bundled import write_example
 from ableloop.logic import Problem, read_problem
-from benchmarks.harness import print_table
+from benchmarks.harness import peak_megabytes, print_table
 
 BIN = Path(sys.executable).parent
 LIVERS = {"LiverDREAM": 0.0395, "ExtLiver": 0.0499}
@@ -59,7 +58,7 @@ def segment_polarity(scratch: Path) -> Iterator[Row]:
     yield "MCTS iterations a second, one core", "43", "20,000", f"{rate:,.0f}"
     started = time.perf_counter()
     report = ensemble(problem, searches=400, keep=1000, threshold=1, out=scratch / "models").report
-    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    megabytes = peak_megabytes()
     yield (
         "Distinct perfect models, stored",
         "202,586 from 1,500 searches",

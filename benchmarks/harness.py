@@ -1,10 +1,12 @@
 """What the benchmarks share: choosing models, running campaigns on all cores, printing tables."""
 
 import argparse
+import multiprocessing
 import os
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from pathlib import Path
@@ -100,6 +102,23 @@ def on_all_cores(job: Callable[[_Job], _Outcome], jobs: Iterable[_Job]) -> list[
     """Or on the Dask cluster whose address is in ABLELOOP_CLUSTER."""
     with workers_of(cluster=os.environ.get("ABLELOOP_CLUSTER"), processes=True) as pool:
         return list(pool.executor.map(job, jobs))
+
+
+def in_fresh_process(job: Callable[..., _Outcome], *arguments: Any) -> _Outcome:
+    """So that the peak memory is the job's own."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(job, *arguments).result()
+
+
+def timed(job: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    job()
+    return time.perf_counter() - started
+
+
+def peak_megabytes() -> float:
+    """On Linux. Unlike `getrusage`, it does not inherit the parent's peak."""
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

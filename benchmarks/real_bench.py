@@ -32,7 +32,7 @@ BENCHES = {
     "5% flipped, declared as 0": (noisy(0.05, 0), "no certificate wrong"),
 }
 CURVE = {
-    **{f"{rate:.0%} flipped, rate stated": (noisy(rate, rate), "") for rate in (0.01, 0.1, 0.15)},
+    **{f"{rate:.0%} flipped, rate stated": (noisy(rate, rate), "") for rate in (0.01, 0.1)},
     **{f"{share:.0%} missing": (missing(share), "") for share in (0.1, 0.4)},
 }
 
@@ -79,7 +79,7 @@ def main() -> None:
             yield label, target, summary(runs)["whole"], *costs(runs)
 
     def labs():
-        for limits in [(1, 1500), (2, 1500), (5, 1500), (3, 200)] if options.curve else [(3, 1500)]:
+        for limits in [(1, 1500), (5, 1500), (3, 200)] if options.curve else [(3, 1500)]:
             job = partial(limited, max_forced=limits[0], budget=limits[1])
             runs, accuracies = zip(*on_all_cores(job, jobs), strict=True)
             ended = mean(run.report.stop_reason != "budget exhausted" for run in runs)

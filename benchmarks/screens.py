@@ -22,7 +22,7 @@ def states(case: Case, rows: int, mode: str = "random") -> np.ndarray:
     network, rng = model(case[0]), rng_of(case, rows)
     genes = len(network.genes)
     if mode == "random":
-        return rng.integers(0, 2, (rows, genes))
+        return rng.integers(0, 2, (rows, genes)).astype(np.int8)
     points = [rng.integers(0, 2, (-(-rows // STEPS), genes))]
     while len(points) < STEPS:
         points.append(network.step(points[-1]))

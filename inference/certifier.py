@@ -34,13 +34,11 @@ def lift_cert(evidence: Evidence, gene: int, regulators: Sequence[int]) -> Verdi
 
     With noise, a row counts as observed once one value leads the other by the sequential margin.
     """
-    counts = evidence.tally(gene, regulators)
+    _, counts, off, on, _ = evidence.seen(gene, regulators)
     if evidence.noise:
         off, on = masks_of(counts - counts[::-1] >= row_margin(evidence.noise, len(regulators)))
-    else:
-        off, on = masks_of(counts > 0)
-        if clash := _clash(evidence, gene, regulators, (off, on)):
-            return Verdict("conflicting", off, on, clash=clash)
+    elif clash := _clash(evidence, gene, regulators, (off, on)):
+        return Verdict("conflicting", off, on, clash=clash)
     if missing := all_rows(len(regulators)) ^ (off | on):
         return Verdict("open", off, on, tuple(set_bits(missing)))
     return Verdict("unique", off, on)

@@ -1,6 +1,7 @@
 """From a set of regulators that fits to a whole rule: prune it, then fill the unseen rows."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from math import comb, inf, lgamma, log, log2
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ _WIDEST_FACTORED = 8
 _SIGN_COSTS = (1.4, 0.7)
 
 
+@lru_cache(maxsize=1024)
 def least_cost(genes: int, width: int) -> float:
     """No rule from `complete_rule` with this many regulators costs less."""
     unordered = float(width_costs(genes)[width]) - lgamma(width + 1) / log(2)

@@ -5,6 +5,8 @@ its last output. A literal may be added only if it is pure on the rows that rema
 noise, each exception is paid for instead.
 """
 
+from functools import lru_cache
+
 import numpy as np
 
 from ableloop.inference.evidence import Evidence
@@ -61,7 +63,17 @@ def find_lists(
 
 def _rule(path: list[int], genes: int) -> Rule:
     """Each step of the path is `2 * literal + output`, and it is padded with -1."""
-    return rule_of([Step((s >> 1) % genes, (s >> 1) // genes, s & 1) for s in path if s >= 0])
+    named = [(step >> 1) % genes for step in path if step >= 0]
+    regulators = sorted(named)
+    shape = [
+        (regulators.index(g), s >= 2 * genes, s & 1) for g, s in zip(named, path, strict=False)
+    ]
+    return Rule(tuple(regulators), _table(tuple(shape)))
+
+
+@lru_cache(maxsize=4096)
+def _table(steps: tuple[tuple[int, int, int], ...]) -> int:
+    return rule_of([Step(*step) for step in steps]).table
 
 
 def list_cost(layers: list[list[Step]], refunds: Floats) -> float:

@@ -2,15 +2,28 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ableloop.inference.beliefs import Belief
-from ableloop.inference.kernels import Counts, Floats, Words, count_literals, kernel
+from ableloop.inference.kernels import Counts, Floats, Words, count_literals, helper, kernel
 from ableloop.logic.monotone import determining_rows
 from ableloop.logic.observations import UNKNOWN, Observations, Values
 from ableloop.logic.rule import Rule, all_rows
+
+_WELL_SEEN = 3
+
+
+class Seen(NamedTuple):
+    """A tally, with masks of the rows that were read off and on, and the least count of a row."""
+
+    regulators: tuple[int, ...]
+    counts: Counts
+    off: int
+    on: int
+    least: int
 
 
 class Evidence:
@@ -28,7 +41,7 @@ class Evidence:
         monotone: bool = False,
     ) -> None:
         self.observations, self.noise, self.beliefs = observations, noise, beliefs or {}
-        self.monotone = monotone
+        self.monotone, self._last = monotone, dict[int, Seen]()
         self.genes = observations.before.shape[1]
         self.complete = bool(observations.before.min(initial=0) != UNKNOWN)
         columns = _pack(observations.before).transpose(2, 1, 0)
@@ -102,7 +115,26 @@ class Evidence:
 
     def tally(self, gene: int, regulators: Sequence[int]) -> Counts:
         """How often the gene was read off and on in each table row: shape (2, rows)."""
-        return _tally(self.rows(gene, regulators), self.observations.after, gene, len(regulators))
+        return self.seen(gene, regulators).counts
+
+    def seen(self, gene: int, regulators: Sequence[int]) -> Seen:
+        """The last answer for each gene is kept, since proposing and certifying both ask."""
+        last, regulators = self._last.get(gene), tuple(regulators)
+        if last is None or last.regulators != regulators:
+            counts = np.empty((2, 1 << len(regulators)), np.int64)
+            masks = bytearray(2 * (size := len(counts[0]) // 8 + 1))
+            before, after = self.observations.before, self.observations.after
+            least = _tally(before, after, gene, np.array(regulators, np.int64), counts, masks)
+            off, on = int.from_bytes(masks[:size], "little"), int.from_bytes(masks[size:], "little")
+            last = self._last[gene] = Seen(regulators, counts, off, on, least)
+        return last
+
+    def well_seen(self, gene: int, rule: Rule, times: int = _WELL_SEEN) -> bool:
+        """Whether each row that is needed was seen so often, and none against the rule."""
+        _, counts, off, on, least = self.seen(gene, rule.regulators)
+        if self.monotone:
+            least = counts.sum(axis=0)[flags_of(self.needed(rule), counts.shape[1]) > 0].min()
+        return bool(least >= times and not (on & ~rule.table or off & rule.table))
 
 
 def row_contexts(rule: Rule, rows: Counts, genes: int) -> Counts:
@@ -133,14 +165,19 @@ def _pack(values: Values) -> Words:
     return np.packbits(flags, axis=2, bitorder="little").view(np.uint64)
 
 
+@helper
+def _row(before: Values, after: Values, at: int, gene: int, regulators: Counts) -> int:
+    row = min(after[at, gene], 0)
+    for j in range(len(regulators)):
+        row |= before[at, np.uint64(regulators[j])] << j
+    return int(max(row, -1))
+
+
 @kernel
 def _rows(before: Values, after: Values, gene: int, regulators: Counts) -> Counts:
     rows = np.empty(len(before), np.int64)
-    for i in range(len(before)):
-        row = min(after[i, gene], 0)
-        for j in range(len(regulators)):
-            row |= before[i, regulators[j]] << j
-        rows[i] = max(row, -1)
+    for at in range(len(before)):
+        rows[at] = _row(before, after, at, gene, regulators)
     return rows
 
 
@@ -164,9 +201,18 @@ def _cell_counts(
 
 
 @kernel
-def _tally(rows: Counts, after: Values, gene: int, width: int) -> Counts:
-    counts = np.zeros((2, 1 << width), np.int64)
-    for i in range(len(rows)):
-        if rows[i] >= 0:
-            counts[after[i, gene], rows[i]] += 1
-    return counts
+def _tally(
+    before: Values, after: Values, gene: int, regulators: Counts, counts: Counts, masks: bytearray
+) -> int:
+    for row in range(counts.shape[1]):
+        counts[0, row] = counts[1, row] = 0
+    for at in range(len(before)):
+        row = _row(before, after, at, gene, regulators)
+        if row >= 0:
+            counts[after[at, gene], row] += 1
+    least = len(before)
+    for row in range(counts.shape[1]):
+        least = min(least, counts[0, row] + counts[1, row])
+        for value in range(2):
+            masks[value * (len(masks) // 2) + (row >> 3)] |= (counts[value, row] > 0) << (row & 7)
+    return least

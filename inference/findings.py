@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from ableloop.inference.certifier import lift_cert, objections
-from ableloop.inference.evidence import Evidence, flags_of
+from ableloop.inference.evidence import Evidence
 from ableloop.inference.executors import Each, each_gene
 from ableloop.inference.proposer import Proposer
 from ableloop.inference.supports import find_supports
@@ -15,7 +15,6 @@ from ableloop.inference.wiring import Wiring
 from ableloop.logic.claims import Finding
 from ableloop.logic.rule import Rule, all_rows, set_bits
 
-_WELL_SEEN = 3
 _WIDE = 6
 _CONTRADICTION = (
     "One state gave both values. If read-outs can be wrong, set `noise`; "
@@ -45,16 +44,19 @@ def best_rules(
     def doubtful(gene: int) -> bool:
         if (rule := rules[gene]) is None or evidence.noise:
             return not first or rule is not None
-        agree, disagree = evidence.support(gene, rule)
-        if evidence.monotone:
-            agree = agree[flags_of(evidence.needed(rule), len(agree)) > 0]
-        return bool(disagree.any() or agree.min() < (1 if gene in certified else _WELL_SEEN))
+        return not (
+            evidence.well_seen(gene, rule, 1)
+            if gene in certified
+            else evidence.well_seen(gene, rule)
+        )
 
     first, genes = not any(earlier), range(evidence.genes)
     rules = each(partial(_best, evidence, proposer, None), genes) if first else list(earlier)
     again = [gene for gene in genes if gene not in abandoned and doubtful(gene)]
     for _ in range(1 + first if again else 0):
         found = each(partial(_best, evidence, proposer, Wiring(tuple(rules))), again)
+        if found == [rules[gene] for gene in again]:
+            break
         for gene, rule in zip(again, found, strict=True):
             rules[gene] = rule
     return rules
@@ -82,8 +84,9 @@ def finding_of(
         strays = [at for at in objections(evidence, gene, rule) if found.rows[rows[at]]]
         return _conflict(evidence, strays, _UNEXPLAINED)
     # A row that is against the rule has too little, so far, to pay for another.
-    unseen = evidence.needed(rule) & ~(verdict.off | verdict.on)
-    missing = tuple(set_bits(unseen | verdict.against(rule)))
+    needed = evidence.needed(rule)
+    lacking = needed & ~(verdict.off | verdict.on) | verdict.against(rule)
+    missing = tuple(set_bits(lacking)) if lacking else ()
     belief = evidence.beliefs.get(gene)
     breaches = belief.breaches(rule) if belief and not missing else []
     return Finding(
@@ -91,7 +94,7 @@ def finding_of(
         regulators=rule.regulators,
         table=rule.outputs,
         missing_rows=missing,
-        monotone=evidence.needed(rule) != all_rows(rule.width),
+        monotone=needed != all_rows(rule.width),
         note=f"Against the prior: {'; '.join(breaches)}." if breaches else "",
     )
 
@@ -104,7 +107,7 @@ def _without_rule(evidence: Evidence, gene: int, max_regulators: int, last: Rule
     if last and last.width >= _WIDE:
         return _too_wide(evidence, gene, last, max_regulators)
     width, refunds = min(max_regulators, evidence.genes), np.zeros((2, evidence.genes))
-    ((nearest, _),) = find_supports(evidence, gene, refunds, (), width, 1)[-1]
+    ((nearest, _),) = find_supports(evidence, gene, refunds, (), width, 1).last()
     clash = lift_cert(evidence, gene, nearest).clash
     return _conflict(evidence, clash, _NO_RULE.format(max_regulators)) if clash else Finding()
 

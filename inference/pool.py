@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
@@ -28,6 +27,8 @@ class Pool:
     evidence: Evidence
     gene: int
     wiring: Wiring | None
+    refunds: Floats
+    """Shape (sign, genes): the bits that the wiring and the prior take off each regulator."""
     limit: int
     count: int
     found: list[Candidate] = field(default_factory=list)
@@ -38,13 +39,6 @@ class Pool:
         """The earlier guess at this gene, unless that was a constant."""
         rule = self.wiring.rules[self.gene] if self.wiring else None
         return rule if rule and rule.regulators else None
-
-    @cached_property
-    def refunds(self) -> Floats:
-        """Shape (sign, genes): the bits that the wiring and the prior take off each regulator."""
-        if self.wiring or self.gene in self.evidence.beliefs:
-            return np.log2(regulator_odds(self.evidence, self.gene, self.wiring))
-        return np.zeros((2, self.evidence.genes))
 
     @property
     def margin(self) -> float:
@@ -99,8 +93,15 @@ class PooledProposer:
     def propose(
         self, evidence: Evidence, gene: int, wiring: Wiring | None = None, count: int = 1
     ) -> list[Candidate]:
-        pool = Pool(evidence, gene, wiring, min(self.max_regulators, evidence.genes), count)
         (off, on), belief = evidence.read_outs(gene), evidence.beliefs.get(gene)
+        refunds = (
+            np.log2(regulator_odds(evidence, gene, wiring))
+            if wiring or belief
+            else np.zeros((2, evidence.genes))
+        )
+        pool = Pool(
+            evidence, gene, wiring, refunds, min(self.max_regulators, evidence.genes), count
+        )
         if belief and belief.rule and (cost := misfit(evidence, gene, belief.rule)) < EXACT:
             pool.found.append(Candidate(cost + _KNOWN_RULE, belief.rule))
         if (off or on) and (cost := min(off, on) * error_cost(evidence.noise)) < EXACT:

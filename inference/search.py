@@ -23,12 +23,17 @@ def search(pool: Pool) -> None:
     pool.found += find_lists(
         evidence, gene, pool.refunds, pool.limit, beam, pool.count, pool.margin
     )
-    if not pool.found and evidence.contradiction(gene):
-        return
+    if (
+        pool.found
+        and pool.count == 1
+        and not evidence.noise
+        and evidence.well_seen(gene, min(pool.found).rule)
+    ):
+        return  # no narrower rule on other genes would fit so many rows by chance
     if pool.hint:
         extend(pool, pool.hint.regulators)
     extend(pool, ())
-    if not pool.found:
+    if not pool.found and not evidence.contradiction(gene):
         extend(pool, (), _WIDE_BEAM)
 
 
@@ -41,10 +46,10 @@ def extend(pool: Pool, start: Sequence[int], beam: int = _SUPPORT_BEAM) -> None:
         return
     levels = find_supports(evidence, pool.gene, pool.refunds, start, limit, beam)
     if not evidence.noise:
-        for support in (support for level in levels for support, fits in level if fits):
+        for support in (support for support, fits in levels.last() if fits):
             pool.offer_support(support)
         return
-    supports = [support for level in levels for support, _ in level[:_NOISY_TRIES]]
+    supports = [support for at in levels.widths for support, _ in levels.at(at, _NOISY_TRIES)]
     for support in [list(start), *supports] if start else supports:
         if _promise(pool, support) < pool.bound():
             for lead in 1, 2, 3:

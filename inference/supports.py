@@ -1,6 +1,7 @@
 """The search for sets of regulators on which a gene is a function of any kind."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,13 +21,25 @@ from ableloop.inference.kernels import (
 _FITS = 1e9  # taken off the rank of a set that fits, to put it first
 
 
+class Levels(NamedTuple):
+    widths: range
+    sets: Counts
+    ranks: Floats
+
+    def at(self, width: int, count: int | None = None) -> list[tuple[list[int], bool]]:
+        """The best sets of this width, and whether each fits without exception."""
+        sets, ranks = self.sets[width, :count, :width].tolist(), self.ranks[width, :count].tolist()
+        pairs = zip(sets, ranks, strict=True)
+        return [(sorted(support), rank < -_FITS / 2) for support, rank in pairs if rank < np.inf]
+
+    def last(self) -> list[tuple[list[int], bool]]:
+        return self.at(self.widths[-1]) if self.widths else []
+
+
 def find_supports(
     evidence: Evidence, gene: int, refunds: Floats, start: Sequence[int], max_width: int, beam: int
-) -> list[list[tuple[list[int], bool]]]:
-    """For each width, the best extensions of `start` and whether each fits without exception.
-
-    It stops at the first width at which some fit.
-    """
+) -> Levels:
+    """The best extensions of `start`, up to the first width at which some fit."""
     sets, ranks = _search(
         evidence.literals,
         evidence.complete,
@@ -37,16 +50,7 @@ def find_supports(
         max_width,
         beam,
     )
-    return [
-        [
-            (sorted(support), rank < -_FITS / 2)
-            for support, rank in zip(
-                sets[width, :, :width].tolist(), ranks[width].tolist(), strict=True
-            )
-            if rank < np.inf
-        ]
-        for width in range(len(start) + 1, len(sets))
-    ]
+    return Levels(range(len(start) + 1, len(sets)), sets, ranks)
 
 
 @helper

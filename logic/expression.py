@@ -8,7 +8,7 @@ import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from ableloop.logic.errors import InputError
 from ableloop.logic.rule import Rule, all_rows, input_columns
@@ -76,6 +76,7 @@ class Expression:
         return stack[0][0]
 
 
+@lru_cache(maxsize=4096)
 def quoted(name: str) -> str:
     """A name as it stands in a formula: in quotes unless it can only be read as a name."""
     if PLAIN_NAME.fullmatch(name) and name.lower() not in CONSTANTS:

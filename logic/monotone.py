@@ -36,7 +36,12 @@ def determining_rows(table: int, width: int) -> int:
     return rows
 
 
-def signs_of_rule(rule: Rule) -> list[str]:
+def signs_of_rule(rule: Rule) -> str:
     """For each regulator, `+` if it only activates, `-` if it only inhibits, and otherwise `?`."""
-    pairs = (cofactors(rule.table, rule.width, j) for j in range(rule.width))
-    return ["-" if not on & ~off else "+" if not off & ~on else "?" for off, on in pairs]
+    return _signs(rule.table, rule.width)
+
+
+@lru_cache(maxsize=4096)
+def _signs(table: int, width: int) -> str:
+    pairs = (cofactors(table, width, j) for j in range(width))
+    return "".join("-" if not on & ~off else "+" if not off & ~on else "?" for off, on in pairs)

@@ -17,6 +17,7 @@ def input_columns(width: int) -> tuple[int, ...]:
     return tuple(everywhere // ((1 << (1 << j)) + 1) << (1 << j) for j in range(width))
 
 
+@cache
 def all_rows(width: int) -> int:
     """The table that is true on every row."""
     return (1 << (1 << width)) - 1

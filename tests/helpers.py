@@ -1,6 +1,7 @@
 import csv
 import itertools
 import json
+import signal
 import subprocess
 import sys
 import time
@@ -107,6 +108,7 @@ def cli_json(*arguments):
 
 def process(*arguments, **options):
     words = [ABLELOOP, *map(str, arguments)]
+    options.setdefault("preexec_fn", lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     return subprocess.Popen(
         words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options
     )
