@@ -2,7 +2,6 @@
 
 import getpass
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import datetime
 from functools import cached_property
 from hashlib import sha256
 from os import PathLike
@@ -10,19 +9,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from ableloop.agent import folder
-from ableloop.agent.chronicle import Chronicle, Past
-from ableloop.agent.history import Change, Moment, concerns, state_at
+from ableloop.agent.history import state_at
 from ableloop.agent.intake import Intake, Terms, check_replaceable
+from ableloop.agent.reading import CampaignReader, PathName
 from ableloop.agent.receipts import Receipt, RowAccount
 from ableloop.agent.retraction import retractable
 from ableloop.agent.settings import Settings
-from ableloop.logic.claims import Certificate
-from ableloop.logic.ensemble_report import Forecast
 from ableloop.logic.errors import InputError, RefusedError
-from ableloop.logic.files import write_atomically
 from ableloop.logic.frames import is_frame, read_frame
-from ableloop.logic.models import export_model
-from ableloop.logic.queries import Query, Request
+from ableloop.logic.queries import Query
 from ableloop.logic.report import Report
 from ableloop.logic.results import Reading, Results
 from ableloop.logic.tables import read_table
@@ -31,30 +26,20 @@ from ableloop.oracles.registry import open_oracle
 from ableloop.oracles.sheets import sheet_frame, write_sheet
 from ableloop.store import events
 from ableloop.store.chain import Head, unlinked
-from ableloop.store.documents import CertificateDocument, LogDocument, read_document, write_document
-from ableloop.store.journal import Clock, Draft, Journal, utc_now
-from ableloop.store.log import Log
-from ableloop.store.verification import Verification, verify_links
+from ableloop.store.documents import LogDocument, read_document
+from ableloop.store.journal import Clock, Draft, utc_now
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
     from ableloop.agent.decisions import Decisions
-    from ableloop.agent.dossiers import Dossier, Dossiers
-
-PathName = str | PathLike[str]
 
 
-class Campaign:
+class Campaign(CampaignReader):
     """A durable series of experiments. Any number of processes may have the same one open.
 
     A call that returns has been written to the log; a call that raises has changed nothing.
     """
-
-    def __init__(self, path: Path, log: Log, clock: Clock = utc_now) -> None:
-        self.path, self.journal = path, Journal(log, clock)
-        self._chronicle = Chronicle(log)
-        self._dossiers: Dossiers | None = None
 
     @classmethod
     def create(
@@ -103,30 +88,6 @@ class Campaign:
         log.append(Head(), links)
         return cls(Path(path).absolute(), log)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self.journal.log.close()
-
-    @property
-    def genes(self) -> tuple[str, ...]:
-        return self.journal.current().genes
-
-    @property
-    def head(self) -> Head:
-        """The position and the hash of the last event."""
-        self.journal.current()
-        return self.journal.head
-
-    @property
-    def settings(self) -> Settings:
-        """The settings in force: those last recorded in the log."""
-        return Settings.of(self.journal.current().settings, "the log's settings")
-
     @cached_property
     def oracle(self) -> Oracle:
         """The oracle that the settings name."""
@@ -154,24 +115,9 @@ class Campaign:
             write_sheet(Path(out), queries, self.genes)
         return queries
 
-    def pending(self) -> list[Query]:
-        """The queries that await a result. Plans nothing."""
-        state = self.journal.current()
-        return [
-            Query.of(request, state.genes, state.asked_in[name], state.tag)
-            for name, request in state.pending.items()
-        ]
-
-    def requests(self) -> list[Request]:
-        """The same as the log keeps them, which is quicker for many genes."""
-        return list(self.journal.current().pending.values())
-
     def ask_frame(self, *, now: bool = False) -> "DataFrame":
         """As `ask`, in a sheet's columns. Fill in the `after:` ones and `tell` it."""
         return sheet_frame(self.ask(now=now), self.genes)
-
-    def next_round_due(self) -> datetime:
-        return self.settings.due(self.journal.current(), self.journal.clock())
 
     def tell(
         self,
@@ -237,80 +183,6 @@ class Campaign:
         Agent(self, progress).run()
         return self.status()
 
-    def status(self, at: Moment | None = None) -> Report:
-        """The report now, or `at` an event number, `round:N`, date or time."""
-        if at is None:
-            return self.journal.current().report()
-        return state_at(self.past().entries, at, self.settings.time_zone).report()
-
-    def certificates(self) -> dict[str, Certificate]:
-        return dict(self.journal.current().certificates)
-
-    def predict(
-        self, hold: Mapping[str, bool], start: Mapping[str, bool] | None = None
-    ) -> dict[str, Forecast]:
-        """In an endpoint campaign, where the ensemble expects each gene to settle under holds.
-
-        Genes that `start` does not name start as in the first condition.
-        """
-        from ableloop.protocols.endpoints import problem_for
-
-        state, settings = self.journal.current(), self.settings
-        if not (
-            state.ensemble and (compiled := problem_for(settings, state.observations.values()))
-        ):
-            raise InputError("Only an endpoint campaign that has results can predict.")
-        first = next(iter(settings.conditions.values())) | dict(start or {})
-        return compiled.forecast(list(map(compiled.model, state.ensemble.members)), hold, first)
-
-    def history(self, gene: str | None = None) -> list[Change]:
-        if gene is not None:
-            self._position_of(gene)
-        return [change for change in self.past().changes if gene is None or concerns(change, gene)]
-
-    def past(self) -> Past:
-        """The events and changes, with the progress and each round's statuses."""
-        return self._chronicle.past()
-
-    def dossier(self, gene: str) -> "Dossier":
-        """The gene's truth table with the witnesses of each row, its rivals and its certificate."""
-        from ableloop.agent.dossiers import Dossiers  # it loads numba
-
-        state, dossiers = self.journal.current(), self._dossiers
-        if dossiers is None or dossiers.state is not state:
-            dossiers = self._dossiers = Dossiers(state, self.settings)
-        return dossiers.of(self._position_of(gene))
-
-    def verify(self, head: str | None = None) -> Verification:
-        """Recheck the chain and every certificate. `head` is a head hash that was noted earlier."""
-        return verify_links(self.journal.log.read(), head)
-
-    def export(self, path: PathName, *, guesses: bool = False) -> None:
-        """Write the model, in the format that the extension names."""
-        export_model(self.status(), path, guesses)
-
-    def export_sheet(self, path: PathName) -> None:
-        """Write the pending queries. Plans nothing."""
-        check_replaceable(Path(path), self.journal.current())
-        write_sheet(Path(path), self.pending(), self.genes)
-
-    def export_report(self, path: PathName) -> None:
-        """Write every view of the campaign as one HTML file."""
-        from ableloop.agent.web.views import Views
-
-        if Path(path).suffix.lower() not in (".html", ".htm"):
-            raise InputError(f"{path}: a report is HTML. End the name with .html.")
-        head, page = None, ""
-        while head != self.head:  # so that all its parts show the same moment
-            head, page = self.head, Views(self, live=False).whole()
-        write_atomically(Path(path), page.encode())
-
-    def export_log(self, path: PathName) -> None:
-        write_document(Path(path), LogDocument.of(self.journal.log.read()))
-
-    def export_certificate(self, gene: str, path: PathName) -> None:
-        write_document(Path(path), CertificateDocument.of(self.journal.log.read(), gene))
-
     def configure(self, **changes: Any) -> None:
         """Change settings, such as `budget` or `thresholds`, in `campaign.toml` and in the log."""
         stored = folder.stored_settings(self.path) or self.settings
@@ -332,11 +204,6 @@ class Campaign:
             self._decisions(draft).reassess(earlier)
 
         self.journal.commit(decide)
-
-    def _position_of(self, gene: str) -> int:
-        if gene not in (genes := self.genes):
-            raise InputError(f"{gene!r} is not a gene of this campaign. Names are case-sensitive.")
-        return genes.index(gene)
 
     def _decisions(self, draft: Draft) -> "Decisions":
         from ableloop.agent.decisions import Decisions  # it loads numba, which reading never needs

@@ -10,11 +10,16 @@ from pydantic import Field, field_validator, model_validator
 
 from ableloop.agent.pacing import Pacing
 from ableloop.inference.proposers import proposer_named
+from ableloop.logic.candidates import clause_space
+from ableloop.logic.clauses import Tissue
 from ableloop.logic.errors import InputError
 from ableloop.logic.files import read_toml
 from ableloop.logic.thresholds import Choice, Choices, choices_by_gene
 from ableloop.logic.validation import validated
 from ableloop.protocols.design import Design
+
+MAX_CAMPAIGN_GENES = 5000
+"""Each gene is audited against every other, so memory grows with the square."""
 
 LAB_DEFAULTS: dict[str, Any] = {"share_back": 0.9, "noise": "estimate"}
 """Where `ableloop init` differs from `Campaign.create`."""
@@ -59,6 +64,10 @@ class Settings(Pacing, Design):
 
     def check_usable(self) -> None:
         """Whether experiments can be planned here. A log opens and verifies even where not."""
+        if len(self.genes) > MAX_CAMPAIGN_GENES:
+            raise InputError(f"A campaign may have {MAX_CAMPAIGN_GENES:,} genes. `fit` takes more.")
+        if self.kind == "endpoint":
+            clause_space(Tissue(self.genes), self.prior)
         if self.proposer != "search":
             proposer_named(self.proposer, checkpoint=self.checkpoint)
 

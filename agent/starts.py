@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from ableloop.agent.campaign import Campaign, PathName
+from ableloop.agent.campaign import Campaign
 from ableloop.agent.folder import SETTINGS_FILE, existing_log, stored_settings
+from ableloop.agent.reading import PathName
 from ableloop.agent.settings import Settings
 from ableloop.logic.bnet import format_bnet
 from ableloop.logic.errors import InputError

@@ -6,7 +6,7 @@ from math import comb
 from typing import Any
 
 from ableloop.logic.clauses import Clause, Signal, Tissue
-from ableloop.logic.endpoints import MAX_CANDIDATES
+from ableloop.logic.endpoints import check_count
 from ableloop.logic.errors import InputError
 from ableloop.logic.expression import quoted
 from ableloop.logic.formula import terms_of
@@ -39,8 +39,7 @@ def clause_space(
             candidates |= {c: share * weight for c, share in _clauses_over(target, signs)}
         for source in map(tissue.find, known.required):
             expected.append(Clause(target, listed[source] == "-", (Signal(source),)))
-        if len(candidates) > MAX_CANDIDATES:
-            break  # the problem refuses it
+        check_count(candidates)
     return {"candidates": candidates, "base": base, "expected": expected}
 
 

@@ -1,6 +1,6 @@
 """Experiments that were read once the system had settled, and the problem of explaining them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -45,12 +45,13 @@ class Problem:
     notes: tuple[str, ...] = ()
     """What was assumed or skipped in reading it."""
 
-    def __post_init__(self) -> None:
-        if len(self.candidates) > MAX_CANDIDATES:
-            raise InputError(
-                f"{len(self.candidates):,} candidate clauses are over the limit of "
-                f"{MAX_CANDIDATES:,}. Give a prior that allows fewer regulators."
-            )
+
+def check_count(candidates: Sized) -> None:
+    if len(candidates) > MAX_CANDIDATES:
+        raise InputError(
+            f"There are over {MAX_CANDIDATES:,} candidate clauses. "
+            "Give a prior that allows fewer regulators."
+        )
 
 
 def experiments_of(observations: Iterable[Observation], nodes: int) -> list[Experiment]:

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from ableloop.logic.claims import Record
 from ableloop.logic.clauses import MAX_CELLS, Clause, Tissue
-from ableloop.logic.endpoints import Experiment, Levels, Problem
+from ableloop.logic.endpoints import Experiment, Levels, Problem, check_count
 from ableloop.logic.errors import InputError
 from ableloop.logic.files import read_toml
 from ableloop.logic.genes import checked_genes
@@ -74,7 +74,8 @@ def _candidates(file: _File, tissue: Tissue) -> dict[Clause, float]:
                 for arrow in family.arrows
                 if source.removeprefix("neighbour:") != target
             }
-            Problem(tissue, (), found)  # refuse too many before they are all made
+            check_count(found)
+    check_count(found)
     return found
 
 

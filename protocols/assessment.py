@@ -70,14 +70,18 @@ def assess(
 def _proposed(situation: Situation, recheck: bool) -> Iterator[Finding]:
     earlier, evidence = situation.findings, situation.evidence
     certified = {gene for gene, found in enumerate(earlier) if found.status == "certified"}
-    abandoned = {gene for gene, found in enumerate(earlier) if found.too_wide and not recheck}
+    # Where the data conflict, a rule that outgrows the limit may only be fitting errors.
+    sound = all(found.status != "conflicting" for found in earlier)
+    abandoned = {g for g, found in enumerate(earlier) if found.too_wide and sound and not recheck}
     guesses = [found.rule for found in earlier]
     rules = best_rules(evidence, situation.proposer, guesses, certified, abandoned)
     for gene, (old, guess, rule) in enumerate(zip(earlier, guesses, rules, strict=True)):
         if gene in abandoned and not evidence.contradiction(gene):
             yield old
             continue
-        new = finding_of(evidence, gene, rule, situation.design.max_regulators, guess)
+        new = finding_of(
+            evidence, gene, rule, situation.design.max_regulators, guess if sound else None
+        )
         since = old.since_round if new.rule == guess and not old.too_wide else situation.rounds
         yield new.model_copy(update={"since_round": since})
 

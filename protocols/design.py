@@ -78,6 +78,12 @@ class Design(Record):
         return self
 
     @model_validator(mode="after")
+    def _audits_suit_the_claim(self) -> Self:
+        if (self.protocol, self.claim) == ("paper", "monotone"):
+            raise ValueError("the monotone claim needs the audits of the default protocol")
+        return self
+
+    @model_validator(mode="after")
     def _leaves_room(self) -> Self:
         if self.round_size is not None and self.round_size < self.controls + self.replicates:
             raise ValueError(

@@ -20,7 +20,10 @@ class Checker:
     ) -> None:
         steps = [_as_step(seen) for seen in observations if seen.kind == "step"]
         self._steps = {name: (at, before) for at, (name, before, _) in enumerate(steps)}
-        self._genes, self._asked_in = genes, asked_in
+        self._genes, self._rounds = genes, dict[int, int]()
+        for name, (at, _) in self._steps.items():
+            if number := asked_in.get(name):
+                self._rounds[number] = self._rounds.get(number, 0) | 1 << at
         self._before = _sets(genes, "".join(before for _, before, _ in steps))
         self._after = _sets(genes, "".join(after for _, _, after in steps))
 
@@ -74,14 +77,23 @@ class Checker:
             yield "its margin does not give the error bound that it states"
         pool = self._genes if claim.candidates is None else claim.candidates
         others = [gene for gene in pool if gene not in claim.regulators]
-        for gene in others if "add-one" in claim.audits else ():
-            if not all(
-                self._seen(claim, rows, row, gene, v) for row in _claimed(claim) for v in "01"
-            ):
-                yield f"{gene} could be one more regulator"
+        for gene in self._unaudited(claim, rows, others) if "add-one" in claim.audits else ():
+            yield f"{gene} could be one more regulator"
         if "swap-one" in claim.audits and "add-one" not in claim.audits:
             yield from self._swaps(claim, rows, others)
         yield from self._trial(claim, sum(rows))
+
+    def _unaudited(self, claim: Certificate, rows: list[int], others: list[str]) -> list[str]:
+        """The genes that were not seen both ways in some row. Without noise, once is enough."""
+        sides = [(gene, value, self._before[gene, value]) for gene in others for value in "01"]
+        found = set()
+        for row in _claimed(claim):
+            agree = rows[row] & self._after[claim.gene, claim.table[row]]
+            clean = agree if claim.margin == 1 and agree == rows[row] else 0
+            for gene, value, side in sides:
+                if not (clean & side or self._seen(claim, rows, row, gene, value)):
+                    found.add(gene)
+        return sorted(found)
 
     def _lead(self, claim: Certificate, row: int, members: int) -> int:
         agree = members & self._after[claim.gene, claim.table[row]]
@@ -105,18 +117,18 @@ class Checker:
                     yield f"{added} could stand in for {dropped}"
 
     def _trial(self, claim: Certificate, usable: int) -> Iterator[str]:
-        flags = bin(usable)[:1:-1].ljust(len(self._steps), "0")
-        states = {name: state for name, (at, state) in self._steps.items() if flags[at] == "1"}
-        rounds = {name: self._asked_in.get(name, 0) - claim.fixed_after_round for name in states}
-        if "stability" in claim.audits and len({n for n in rounds.values() if n > 0}) < 2:
+        later = [wells for n, wells in self._rounds.items() if n > claim.fixed_after_round]
+        if "stability" in claim.audits and sum(bool(wells & usable) for wells in later) < 2:
             yield "it has not stood for two rounds"
         if "confirmation" in claim.audits:
-            fresh = {states[name] for name in claim.confirmations if rounds.get(name, 0) > 0}
+            afterwards = usable & sum(later)
+            fresh = {self._steps[n][1] for n in claim.confirmations if self._among(n, afterwards)}
             if len(fresh) < max(len(claim.confirmations), min(8, 2 ** len(self._genes))):
                 yield "its confirmations are not distinct states asked for after it was fixed"
-        whole = {state for state in states.values() if "?" not in state}
-        if "every-state" in claim.audits and len(whole) < 2 ** len(self._genes):
-            yield "not every state was observed"
+        if "every-state" in claim.audits:
+            states = {state for at, state in self._steps.values() if usable >> at & 1}
+            if sum("?" not in state for state in states) < 2 ** len(self._genes):
+                yield "not every state was observed"
 
     def _rows(self, gene: str, regulators: Sequence[str], known: bool = True) -> list[int]:
         """For each table row, the read-outs that are known to lie in it, or that may."""

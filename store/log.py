@@ -32,9 +32,11 @@ class _Row(SQLModel, table=True):
     body: str = Field(sa_type=Text)
 
 
+_ENDLESS = 2**31 - 1
 _LATER_ROWS = (
     select(_Row.position, _Row.hash, _Row.body)
     .where(_Row.log == bindparam("log"), _Row.position > bindparam("after"))
+    .where(_Row.position <= bindparam("end"))
     .order_by(col(_Row.position))
 )
 
@@ -42,8 +44,8 @@ _LATER_ROWS = (
 class Log:
     """One campaign's events. A database on a server holds many logs, each under its own name."""
 
-    def __init__(self, engine: Engine, name: str, place: str) -> None:
-        self._engine, self._name, self._place = engine, name, place
+    def __init__(self, engine: Engine, name: str, place: str, end: int = _ENDLESS) -> None:
+        self._engine, self._name, self._place, self._end = engine, name, place, end
 
     @classmethod
     def in_file(cls, path: Path, *, create: bool = False) -> "Log":
@@ -54,6 +56,10 @@ class Log:
     def on_server(cls, url: str, name: str, *, create: bool = False) -> "Log":
         log = cls(server_engine(url), name, redacted(url))
         return log._with_table() if create else log
+
+    def until(self, head: Head) -> "Log":
+        """A view that sees nothing later."""
+        return Log(self._engine, self._name, self._place, head.position)
 
     def is_empty(self) -> bool:
         with self._transaction() as connection:
@@ -66,7 +72,9 @@ class Log:
     def read(self, after: int = 0) -> list[Link]:
         """The links past that position, in order."""
         with self._transaction() as connection:
-            rows = connection.execute(_LATER_ROWS, {"log": self._name, "after": after})
+            rows = connection.execute(
+                _LATER_ROWS, {"log": self._name, "after": after, "end": self._end}
+            )
             return [Link(*row) for row in rows]
 
     def append(self, head: Head, links: Sequence[Link]) -> None:

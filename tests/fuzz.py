@@ -49,9 +49,10 @@ def read(path):
 
     if path.stem == "model":
         network = read_model(path)
-        return network.step([[0] * len(network.genes)])
+        return network.step([[0] * len(network.genes)]).tolist()
     if path.stem in ("table", "series"):
-        return settled(read_table(path, time_series=path.stem == "series")).observations()
+        table = read_table(path, time_series=path.stem == "series")
+        return settled(table, range(1, len(table.genes))).observations()
     if path.stem == "prior":
         return prior_genes(path), read_prior(path, ["A", "B"])
     if path.stem == "settings":

@@ -105,7 +105,7 @@ def export(folder: Path, out: Path, guesses: bool, log: bool, certificate: str |
 def import_log(file: Path, folder: Path, database: str | None) -> None:
     """Verify an exported log, and make a campaign of it."""
     with agent.Campaign.restore(folder, file, database=database) as campaign:
-        click.echo(f"Imported {campaign.verify().events} events into {folder}.")
+        click.echo(f"Imported {campaign.head.position} events into {folder}.")
 
 
 COMMANDS = (status, history, verify, export, import_log)

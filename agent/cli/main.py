@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from ableloop.agent.cli import auditing, ensembles, lab, running, training, web
+from ableloop.agent.cli import auditing, ensembles, fitting, lab, rehearsal, running, training, web
 from ableloop.logic.errors import AbleloopError
 
 
@@ -29,6 +29,6 @@ def main() -> None:
     """Find and certify the Boolean rule of each gene, in few experiments."""
 
 
-for _module in running, lab, auditing, web, ensembles, training:
+for _module in running, lab, auditing, web, fitting, ensembles, rehearsal, training:
     for _command in _module.COMMANDS:
         main.add_command(_command)

@@ -1,10 +1,10 @@
-"""Commands that find rules: `demo`, `example`, `run`, `fit` and `rehearse`."""
+"""Commands that run whole campaigns: `demo`, `example` and `run`."""
 
 import logging
 import signal
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -13,8 +13,6 @@ from ableloop.agent.cli import options
 
 if TYPE_CHECKING:
     from ableloop.agent.campaign import Campaign
-
-_ASSUMED_NOISE = 0.05
 
 
 @click.command()
@@ -85,90 +83,6 @@ def run(
         _be_agent(campaign, as_json)
 
 
-@click.command()
-@click.argument("table", type=options.PATH)
-@options.noise
-@options.prior
-@options.proposer
-@click.option("--rescue", is_flag=True, help="Run D4, a heuristic, on unresolved genes.")
-@click.option("--config", type=options.PATH, help="A TOML file of settings, such as thresholds.")
-@options.table_options
-@click.option("--out", type=options.PATH, help="Also write the model to a file, as `export` does.")
-@options.workers
-@options.as_json
-def fit(
-    table: Path,
-    noise: str | None,
-    prior: Path | None,
-    proposer: str | None,
-    rescue: bool,
-    config: Path | None,
-    out: Path | None,
-    workers: int | None,
-    cluster: str | None,
-    as_json: bool,
-    **reading: Any,
-) -> None:
-    """Find rules in a table of experiments, with no campaign."""
-    from ableloop.agent.cli import display
-    from ableloop.agent.cli.compiling import compile_notice
-
-    settings = options.settings_of(
-        config, noise=noise, prior=prior, proposer=proposer, workers=workers, cluster=cluster
-    )
-    results = options.read_results(table, settings.get("genes"), **reading)
-    progress = display.ticker("{:,} of {:,} genes searched".format)
-    with compile_notice():
-        report = agent.fit_table(results, rescue=rescue, progress=progress, **settings)
-    display.print_skipped(results)
-    if out:
-        logic.export_model(report, out, guesses=True)
-    (display.print_json if as_json else display.print_report)(report)
-
-
-@click.command()
-@click.argument("model", type=options.PATH, required=False)
-@click.option("--config", type=options.PATH, help="The settings to try, such as a campaign.toml.")
-@options.noise
-@options.budget
-@click.option("--true-noise", type=float, help="The simulator's flip rate, if not as stated.")
-@click.option("--missing", type=float, help="The share of read-outs that the simulator drops.")
-@click.option("--spread", type=float, help="Simulate levels of 0 and 1 with this deviation.")
-@click.option("--regulators", default=4, help="With no MODEL, the most regulators of a gene.")
-@click.option("--runs", default=10, help="How many campaigns to simulate.")
-@options.as_json
-def rehearse(
-    model: Path | None,
-    config: Path | None,
-    noise: str | None,
-    budget: int | None,
-    true_noise: float | None,
-    regulators: int,
-    runs: int,
-    as_json: bool,
-    **flaws: float | None,
-) -> None:
-    """Learn a campaign's likely wells, plates and rounds, on MODEL or on random networks."""
-    from ableloop.agent.cli import display
-    from ableloop.agent.cli.compiling import compile_notice
-    from ableloop.logic.observations import checked_noise
-
-    settings = options.settings_of(config, noise=noise, budget=budget)
-    if true_noise is None and isinstance(checked_noise(settings.get("noise", 0)), str):
-        true_noise = _ASSUMED_NOISE
-        click.echo(f"Assuming {true_noise:.0%} of flipped read-outs: see --true-noise.", err=True)
-    with compile_notice():
-        outcome = agent.rehearse(
-            logic.read_model(model) if model else None,
-            settings=settings,
-            flaws={name: x for name, x in (flaws | {"noise": true_noise}).items() if x is not None},
-            runs=runs,
-            regulators=regulators,
-            progress=lambda done: click.echo(f"{done} of {runs} runs", err=True),
-        )
-    (display.print_json if as_json else display.print_rehearsal)(outcome)
-
-
 def _be_agent(campaign: "Campaign", as_json: bool) -> None:
     from ableloop.agent.cli import display
     from ableloop.agent.cli.compiling import compile_notice
@@ -204,4 +118,4 @@ def _be_agent(campaign: "Campaign", as_json: bool) -> None:
         click.echo("Stopped. Run the same command to carry on.", err=True)
 
 
-COMMANDS = (demo, example, run, fit, rehearse)
+COMMANDS = (demo, example, run)

@@ -14,7 +14,7 @@ from ableloop.logic.queries import Query, Request
 from ableloop.protocols.plates import SHAPES
 
 if TYPE_CHECKING:
-    from ableloop.agent.campaign import Campaign
+    from ableloop.agent.reading import CampaignReader
 
 Context = dict[str, Any]
 
@@ -38,16 +38,15 @@ def _templates() -> Environment:
 
 
 class Views:
-    def __init__(self, campaign: "Campaign", live: bool) -> None:
+    def __init__(self, campaign: "CampaignReader", live: bool) -> None:
         self.campaign, self._live = campaign, live
 
     def page(self, name: str, context: Context) -> str:
         campaign, link = self.campaign, "/genes/" if self._live else "#gene-"
         common = {"title": campaign.path.name, "live": self._live, "section": name}
         common |= {"links": {gene: f"{link}{at}" for at, gene in enumerate(campaign.genes)}}
-        return (
-            _templates().get_template(f"{name}.html").render(common | context, head=campaign.head)
-        )
+        common |= {"head": campaign.head}
+        return _templates().get_template(f"{name}.html").render(common | context)
 
     def problem(self, problems: Sequence[str]) -> str:
         """It reads nothing, so it works even when the log cannot be read."""
@@ -81,7 +80,7 @@ class Views:
         return self.page("report", context | {"genes": dossiers, "verification": verification})
 
     def overview(self) -> Context:
-        campaign, past = self.campaign, self.campaign.past()
+        campaign, head, past = self.campaign, self.campaign.head, self.campaign.past()
         report, rounds = campaign.status(), len(past.statuses)
         shown = sorted(
             {round(n * (rounds - 1) / (_MOST_COLUMNS - 1)) for n in range(_MOST_COLUMNS)}
@@ -89,6 +88,7 @@ class Views:
         columns = zip(*(past.statuses[at] for at in shown), strict=True)
         drawn = len(report.genes) <= charts.MOST_DRAWN
         return {
+            "head": head,  # read first, so that the page notices any later event
             "report": report,
             "settings": campaign.settings,
             "advice": next_step(report, campaign.next_round_due()),
@@ -101,10 +101,12 @@ class Views:
         }
 
     def queue(self) -> Context:
-        plates, settings = dict[str, dict[str, Request]](), self.campaign.settings
+        head, settings = self.campaign.head, self.campaign.settings
+        plates: dict[str, dict[str, Request]] = {}
         for request in self.campaign.requests():
             plates.setdefault(request.plate, {})[request.well] = request
         return {
+            "head": head,
             "plates": plates,
             "shapes": {
                 plate: _shape(wells, settings.plate_wells) for plate, wells in plates.items()

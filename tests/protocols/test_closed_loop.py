@@ -39,7 +39,6 @@ def test_random_networks_of_any_size(tmp_path, genes):
 @pytest.mark.parametrize(
     "rule",
     [
-        "0",
         "A & B & C & D & E & F",
         "A | !B | C | !D | E | !F",
         "A | B & C & D & E",
@@ -49,6 +48,12 @@ def test_random_networks_of_any_size(tmp_path, genes):
 def test_rules_that_look_simpler_than_they_are(tmp_path, rule):
     network = parse_bnet("".join(f"G{n}, G{(n + 1) % 12}\n" for n in range(12)) + f"Y, {rule}")
     assert_solved(run(tmp_path, network), network)
+
+
+@pytest.mark.parametrize(("others", "prior"), [(8, {}), (20, {"Y": {"rule": "0"}})])
+def test_a_constant_is_certified_among_few_genes_or_by_a_prior(tmp_path, others, prior):
+    network = parse_bnet("".join(f"G{n}, G{(n + 1) % others}\n" for n in range(others)) + "Y, 0")
+    assert_solved(run(tmp_path, network, prior=prior), network)
 
 
 def test_the_papers_protocol_claims_only_its_own_audits(tmp_path, cell_cycle):

@@ -1,0 +1,53 @@
+"""The command that finds rules in a table."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ableloop import agent, logic
+from ableloop.agent.cli import options
+
+
+@click.command()
+@click.argument("table", type=options.PATH)
+@options.noise
+@options.prior
+@options.proposer
+@click.option("--rescue", is_flag=True, help="Run D4, a heuristic, on unresolved genes.")
+@click.option("--config", type=options.PATH, help="A TOML file of settings, such as thresholds.")
+@options.table_options
+@click.option("--out", type=options.PATH, help="Also write the model to a file, as `export` does.")
+@options.workers
+@options.as_json
+def fit(
+    table: Path,
+    noise: str | None,
+    prior: Path | None,
+    proposer: str | None,
+    rescue: bool,
+    config: Path | None,
+    out: Path | None,
+    workers: int | None,
+    cluster: str | None,
+    as_json: bool,
+    **reading: Any,
+) -> None:
+    """Find rules in a table of experiments, with no campaign."""
+    from ableloop.agent.cli import display
+    from ableloop.agent.cli.compiling import compile_notice
+
+    settings = options.settings_of(
+        config, noise=noise, prior=prior, proposer=proposer, workers=workers, cluster=cluster
+    )
+    results = options.read_results(table, settings.get("genes"), **reading)
+    progress = display.ticker("{:,} of {:,} genes searched".format)
+    with compile_notice():
+        report = agent.fit_table(results, rescue=rescue, progress=progress, **settings)
+    display.print_skipped(results)
+    if out:
+        logic.export_model(report, out, guesses=True)
+    (display.print_json if as_json else display.print_report)(report)
+
+
+COMMANDS = (fit,)

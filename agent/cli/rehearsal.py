@@ -1,0 +1,56 @@
+"""The command that estimates a campaign's cost."""
+
+from pathlib import Path
+
+import click
+
+from ableloop import agent, logic
+from ableloop.agent.cli import options
+
+_ASSUMED_NOISE = 0.05
+
+
+@click.command()
+@click.argument("model", type=options.PATH, required=False)
+@click.option("--config", type=options.PATH, help="The settings to try, such as a campaign.toml.")
+@options.noise
+@options.budget
+@click.option("--true-noise", type=float, help="The simulator's flip rate, if not as stated.")
+@click.option("--missing", type=float, help="The share of read-outs that the simulator drops.")
+@click.option("--spread", type=float, help="Simulate levels of 0 and 1 with this deviation.")
+@click.option("--regulators", default=4, help="With no MODEL, the most regulators of a gene.")
+@click.option("--runs", default=10, help="How many campaigns to simulate.")
+@options.as_json
+def rehearse(
+    model: Path | None,
+    config: Path | None,
+    noise: str | None,
+    budget: int | None,
+    true_noise: float | None,
+    regulators: int,
+    runs: int,
+    as_json: bool,
+    **flaws: float | None,
+) -> None:
+    """Learn a campaign's likely wells, plates and rounds, on MODEL or on random networks."""
+    from ableloop.agent.cli import display
+    from ableloop.agent.cli.compiling import compile_notice
+    from ableloop.logic.observations import checked_noise
+
+    settings = options.settings_of(config, noise=noise, budget=budget)
+    if true_noise is None and isinstance(checked_noise(settings.get("noise", 0)), str):
+        true_noise = _ASSUMED_NOISE
+        click.echo(f"Assuming {true_noise:.0%} of flipped read-outs: see --true-noise.", err=True)
+    with compile_notice():
+        outcome = agent.rehearse(
+            logic.read_model(model) if model else None,
+            settings=settings,
+            flaws={name: x for name, x in (flaws | {"noise": true_noise}).items() if x is not None},
+            runs=runs,
+            regulators=regulators,
+            progress=lambda done: click.echo(f"{done} of {runs} runs", err=True),
+        )
+    (display.print_json if as_json else display.print_rehearsal)(outcome)
+
+
+COMMANDS = (rehearse,)

@@ -1,0 +1,153 @@
+"""The half of the facade that only reads: status, history, verification and exports."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from ableloop.agent.chronicle import Chronicle, Past
+from ableloop.agent.history import Change, Moment, concerns, state_at
+from ableloop.agent.intake import check_replaceable
+from ableloop.agent.settings import Settings
+from ableloop.logic.claims import Certificate
+from ableloop.logic.ensemble_report import Forecast
+from ableloop.logic.errors import InputError
+from ableloop.logic.files import write_atomically
+from ableloop.logic.models import export_model
+from ableloop.logic.queries import Query, Request
+from ableloop.logic.report import Report
+from ableloop.oracles.sheets import write_sheet
+from ableloop.store.chain import Head
+from ableloop.store.documents import CertificateDocument, LogDocument, write_document
+from ableloop.store.journal import Clock, Journal, utc_now
+from ableloop.store.log import Log
+from ableloop.store.verification import Verification, verify_links
+
+if TYPE_CHECKING:
+    from ableloop.agent.dossiers import Dossier, Dossiers
+
+PathName = str | PathLike[str]
+
+
+class CampaignReader:
+    def __init__(self, path: Path, log: Log, clock: Clock = utc_now) -> None:
+        self.path, self.journal = path, Journal(log, clock)
+        self._chronicle = Chronicle(log)
+        self._dossiers: Dossiers | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.journal.log.close()
+
+    @property
+    def genes(self) -> tuple[str, ...]:
+        return self.journal.current().genes
+
+    @property
+    def head(self) -> Head:
+        """The position and the hash of the last event."""
+        self.journal.current()
+        return self.journal.head
+
+    @property
+    def settings(self) -> Settings:
+        """The settings in force: those last recorded in the log."""
+        return Settings.of(self.journal.current().settings, "the log's settings")
+
+    def pending(self) -> list[Query]:
+        """The queries that await a result. Plans nothing."""
+        state = self.journal.current()
+        return [
+            Query.of(request, state.genes, state.asked_in[name], state.tag)
+            for name, request in state.pending.items()
+        ]
+
+    def requests(self) -> list[Request]:
+        """The same as the log keeps them, which is quicker for many genes."""
+        return list(self.journal.current().pending.values())
+
+    def next_round_due(self) -> datetime:
+        return self.settings.due(self.journal.current(), self.journal.clock())
+
+    def status(self, at: Moment | None = None) -> Report:
+        """The report now, or `at` an event number, `round:N`, date or time."""
+        if at is None:
+            return self.journal.current().report()
+        return state_at(self.past().entries, at, self.settings.time_zone).report()
+
+    def certificates(self) -> dict[str, Certificate]:
+        return dict(self.journal.current().certificates)
+
+    def predict(
+        self, hold: Mapping[str, bool], start: Mapping[str, bool] | None = None
+    ) -> dict[str, Forecast]:
+        """In an endpoint campaign, where the ensemble expects each gene to settle under holds.
+
+        Genes that `start` does not name start as in the first condition.
+        """
+        from ableloop.protocols.endpoints import problem_for
+
+        state, settings = self.journal.current(), self.settings
+        if not (
+            state.ensemble and (compiled := problem_for(settings, state.observations.values()))
+        ):
+            raise InputError("Only an endpoint campaign that has results can predict.")
+        first = next(iter(settings.conditions.values())) | dict(start or {})
+        return compiled.forecast(list(map(compiled.model, state.ensemble.members)), hold, first)
+
+    def history(self, gene: str | None = None) -> list[Change]:
+        if gene is not None:
+            self._position_of(gene)
+        return [change for change in self.past().changes if gene is None or concerns(change, gene)]
+
+    def past(self) -> Past:
+        """The events and changes, with the progress and each round's statuses."""
+        return self._chronicle.past()
+
+    def dossier(self, gene: str) -> "Dossier":
+        """The gene's truth table with the witnesses of each row, its rivals and its certificate."""
+        from ableloop.agent.dossiers import Dossiers  # it loads numba
+
+        state, dossiers = self.journal.current(), self._dossiers
+        if dossiers is None or dossiers.state is not state:
+            dossiers = self._dossiers = Dossiers(state, self.settings)
+        return dossiers.of(self._position_of(gene))
+
+    def verify(self, head: str | None = None) -> Verification:
+        """Recheck the chain and every certificate. `head` is a head hash that was noted earlier."""
+        return verify_links(self.journal.log.read(), head)
+
+    def export(self, path: PathName, *, guesses: bool = False) -> None:
+        """Write the model, in the format that the extension names."""
+        export_model(self.status(), path, guesses)
+
+    def export_sheet(self, path: PathName) -> None:
+        """Write the pending queries. Plans nothing."""
+        check_replaceable(Path(path), self.journal.current())
+        write_sheet(Path(path), self.pending(), self.genes)
+
+    def export_report(self, path: PathName) -> None:
+        """Write every view of the campaign as one HTML file."""
+        from ableloop.agent.web.views import Views
+
+        if Path(path).suffix.lower() not in (".html", ".htm"):
+            raise InputError(f"{path}: a report is HTML. End the name with .html.")
+        still = CampaignReader(self.path, self.journal.log.until(self.head), self.journal.clock)
+        write_atomically(Path(path), Views(still, live=False).whole().encode())
+
+    def export_log(self, path: PathName) -> None:
+        write_document(Path(path), LogDocument.of(self.journal.log.read()))
+
+    def export_certificate(self, gene: str, path: PathName) -> None:
+        write_document(Path(path), CertificateDocument.of(self.journal.log.read(), gene))
+
+    def _position_of(self, gene: str) -> int:
+        if gene not in (genes := self.genes):
+            raise InputError(f"{gene!r} is not a gene of this campaign. Names are case-sensitive.")
+        return genes.index(gene)
