@@ -18,9 +18,10 @@ from ableloop.inference.rescue import Rescue
 from ableloop.inference.wiring import Wiring
 from ableloop.logic.claims import Finding
 from ableloop.logic.errors import InputError
-from ableloop.logic.frames import gene_columns, gene_names, is_frame
+from ableloop.logic.frames import gene_columns, gene_names, is_frame, read_frame
 from ableloop.logic.genes import checked_genes
 from ableloop.logic.knowledge import Prior, checked_prior
+from ableloop.logic.levels import settled
 from ableloop.logic.observations import Observations, checked_noise, checked_values
 from ableloop.logic.report import GeneReport, Report, gene_reports
 from ableloop.logic.rule import DEFAULT_MAX_REGULATORS, Rule
@@ -28,7 +29,7 @@ from ableloop.logic.rule import DEFAULT_MAX_REGULATORS, Rule
 
 def fit(
     before: ArrayLike,
-    after: ArrayLike,
+    after: ArrayLike | None = None,
     genes: Sequence[str] | None = None,
     proposer: str = "search",
     *,
@@ -42,23 +43,13 @@ def fit(
     """The likeliest rule of each gene. No status is higher than `unique`.
 
     `before` and `after` have shape (observations, genes) and hold 0, 1, or NaN for unknown.
-    The columns of DataFrames are matched by name.
+    The columns of DataFrames are matched by name, and one with a table's columns needs no `after`.
     `noise` is the chance that a read-out is flipped, or "estimate" if some states are repeated.
     `rescue` runs D4 on the genes that are left unresolved. `checkpoint` names other weights
     for the neural proposer. `execution` takes `workers`, `cluster` and `progress`, as `each_gene`
     does. Reports of a clash number the observations from 0.
     """
-    names = checked_genes(_names_in(before) if genes is None else genes)
-    starts, ends = (
-        checked_values(gene_columns(values, label, names), label, names)
-        for label, values in (("before", before), ("after", after))
-    )
-    if len(starts) != len(ends):
-        raise InputError(
-            f"`before` has {len(starts)} rows and `after` has {len(ends)}. "
-            "Give both one row for each observation."
-        )
-    steps = Observations(range(len(starts)), starts, ends)
+    steps, names = _steps_in(before, genes) if after is None else _paired(before, after, genes)
     return fit_steps(
         steps, names, proposer, noise, prior, max_regulators, rescue, checkpoint, **execution
     )
@@ -87,6 +78,29 @@ def fit_steps(
         note = f"A heuristic result of D4. {found.note}".strip()
         reports[genes[gene]] = found.model_copy(update={"heuristic": True, "note": note})
     return Report(observations=len(steps), noise=rate, genes=reports)
+
+
+def _paired(
+    before: ArrayLike, after: ArrayLike, genes: Sequence[str] | None
+) -> tuple[Observations, Sequence[str]]:
+    names = checked_genes(_names_in(before) if genes is None else genes)
+    starts = checked_values(gene_columns(before, "before", names), "before", names)
+    ends = checked_values(gene_columns(after, "after", names), "after", names)
+    if len(starts) != len(ends):
+        raise InputError(
+            f"`before` has {len(starts)} rows and `after` has {len(ends)}. "
+            "Give both one row for each observation."
+        )
+    return Observations(range(len(starts)), starts, ends), names
+
+
+def _steps_in(frame: object, genes: Sequence[str] | None) -> tuple[Observations, Sequence[str]]:
+    if not is_frame(frame):
+        raise InputError("Give `after` too, or one DataFrame with before: and after: columns.")
+    table = settled(read_frame(frame, genes))
+    if any(row.raw_before or row.raw_after for row in table.rows):
+        raise InputError("The values are continuous. Use `ableloop.agent.fit_table`.")
+    return Observations.of(table.observations(), len(table.genes)), table.genes
 
 
 def _rescued(

@@ -56,7 +56,7 @@ def blind_spots(
 ) -> Blind:
     """Draw about `draws` contexts, and keep those in which some rival survives.
 
-    `odds` are the wiring's; `widest` is the most regulators that any gene is known to have.
+    `odds` and `widest` are the wiring's.
     """
     suspects = evidence.suspects(gene, rule)
     hidden = min(MAX_HIDDEN, int(suspects.sum()))

@@ -21,12 +21,16 @@ _ORPHAN = np.array([[1.0], [1.5]])  # as inhibitor and as activator
 _ORPHAN_INPUT = np.array([[2.5], [5.0]])
 _BY_SHARED = (1.0, 1.6, 2.6, 4.0)  # it acts elsewhere beside 0, 1, 2 or more of these regulators
 _RECIPROCAL = 1.7
+_MOST_SHARE = 0.25  # so that among few genes, a regulator that no row needs is never free
 _OUTLIER = 2  # one rule far wider than all the others says little about them
 _SELF = (0.005, 0.09)  # the share of inhibitors and of activators that are the gene itself
 
 
 class Wiring:
-    """The current guess at every gene's rule, None where there is none."""
+    """The current guess at every gene's rule, None where there is none.
+
+    `widest` is the most regulators that a gene of this network usually has.
+    """
 
     def __init__(self, rules: Sequence[Rule | None]) -> None:
         self.rules = rules
@@ -61,6 +65,7 @@ class Wiring:
         if targets := self._targets.get(gene):
             odds[:, targets] *= _RECIPROCAL
         odds *= odds.shape[1] / odds.sum(axis=1, keepdims=True)
+        np.minimum(odds, max(1.0, _MOST_SHARE * odds.shape[1]), out=odds)
         odds[0, gene] = min(1.0, _SELF[0] * odds.shape[1])
         odds[1, gene] = 1 + _SELF[1] * odds.shape[1]
         return odds

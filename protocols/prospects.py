@@ -83,7 +83,7 @@ def _needed(situation: Situation, gene: int, rule: Rule, record: Trial) -> Deman
     finding = situation.findings[gene]
     short = np.maximum(record.rows_short, _RECOUNT * variation(situation.evidence, gene, rule).rows)
     needed = coverage(situation, gene, rule, short)
-    if rule.width >= _VERY_WIDE:
+    if situation.evidence.needed(rule).bit_count() >= 2**_VERY_WIDE:
         rows = boundary(rule.table, rule.width)
         visits = int(_PROBED_SHARE * certificate_cost(rule.width) / rows.bit_count())
         edge = coverage(situation, gene, rule, short, rows, visits // 2)

@@ -87,15 +87,21 @@ def _with_and_without(case: Case, rows: int) -> list[float]:
 
 
 def rescue(study: Study) -> None:
-    def cell(path: Path, rows: int, published: float) -> str:
-        runs = on_all_cores(partial(_with_and_without, rows=rows), [(path, n) for n in range(5)])
+    def cell(path: Path, rows: int, published: float, seeds: int) -> str:
+        cases = [(path, seed) for seed in range(seeds)]
+        runs = on_all_cores(partial(_with_and_without, rows=rows), cases)
         return "{:.3f} → {:.3f} ({:.3f})".format(*np.mean(runs, axis=0), published)
 
-    print("Table 11, over 5 seeds: per-gene exact, neural → after D4 (the paper's after D4).\n")
+    print("Table 11: per-gene exact, neural → after D4 (the paper's after D4, over 5 seeds).\n")
     print_table(
-        ("Rows", *NETWORKS),
+        ("Seeds", "Rows", *NETWORKS),
         (
-            (str(rows), *map(cell, _paths(study), [rows] * len(NETWORKS), published))
-            for rows, published in POST_D4.items()
+            (
+                str(seeds),
+                str(rows),
+                *map(partial(cell, seeds=seeds), _paths(study), [rows] * 4, paper),
+            )
+            for seeds in (5, 40)
+            for rows, paper in POST_D4.items()
         ),
     )
