@@ -17,8 +17,8 @@ from benchmarks.models import Case, model
 NARROW = 8
 
 
-def measured(case: Case, claim: str):
-    return campaign(case, claim=claim), peak_megabytes()
+def measured(case: Case, **settings):
+    return campaign(case, **settings), peak_megabytes()
 
 
 def widths(case: Case) -> list[int]:
@@ -27,8 +27,8 @@ def widths(case: Case) -> list[int]:
     return [e.rule().width if len(e.genes) <= 16 else len(e.genes) for e in rules]
 
 
-def figures(jobs: list[Case], claim: str) -> dict[str, str]:
-    runs, megabytes = zip(*on_all_cores(partial(measured, claim=claim), jobs), strict=True)
+def figures(jobs: list[Case], **settings) -> dict[str, str]:
+    runs, megabytes = zip(*on_all_cores(partial(measured, **settings), jobs), strict=True)
     sizes, found = [widths(case) for case in jobs], summary(runs)
     narrow = [
         gene.status == "certified"
@@ -56,10 +56,11 @@ def figures(jobs: list[Case], claim: str) -> dict[str, str]:
 def main() -> None:
     parser = arguments(__doc__, seeds=1)
     parser.add_argument("--claims", nargs="+", default=["any-rule", "monotone"])
+    parser.add_argument("--risk", type=float)
     parser.set_defaults(cohort="wide")
     options = parser.parse_args()
-    jobs = cases(options)
-    columns = [figures(jobs, claim) for claim in options.claims]
+    jobs, risk = cases(options), {"risk": options.risk} if options.risk else {}
+    columns = [figures(jobs, claim=claim, **risk) for claim in options.claims]
     rows = ((label, *(column[label] for column in columns)) for label in columns[0])
     print_table((options.cohort, *options.claims), rows)
 

@@ -119,7 +119,7 @@ def _stands(situation: Situation, gene: int, finding: Finding) -> bool:
 def _tolerable(situation: Situation, gene: int, rule: Rule) -> bool:
     if "hidden-regulators" not in PROCEDURES[situation.design.protocol].audits:
         return True
-    return risk_of(situation, gene, rule) <= WORST_GENE * situation.design.risk
+    return risk_of(situation, gene, rule) <= WORST_GENE * situation.design.risk_limit
 
 
 def _acceptable(
@@ -128,7 +128,7 @@ def _acceptable(
     """The genes among `ready` whose risk allows a certificate now, with that risk."""
     if "hidden-regulators" not in PROCEDURES[situation.design.protocol].audits or not ready:
         return dict.fromkeys(ready)
-    limit = situation.design.risk
+    limit = situation.design.risk_limit
     risks = {gene: risk_of(situation, gene, rule) for gene, rule in ready.items()}
     usual = situation.wiring.widest
     awaited = (g for g, f in enumerate(findings) if f.unsettled and len(f.regulators) <= usual)

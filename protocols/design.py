@@ -14,6 +14,8 @@ from ableloop.logic.observations import Kind, checked_noise
 from ableloop.logic.rule import DEFAULT_MAX_REGULATORS, MAX_REGULATORS
 
 MAX_ROUND_SIZE = 100_000
+_RISKS = {"any-rule": 0.003, "monotone": 0.008}
+"""With few rows to observe, the audit of hidden regulators is nearly the whole cost."""
 
 
 class Design(Record):
@@ -25,7 +27,7 @@ class Design(Record):
     proposer: str = "search"
     checkpoint: str | None = None
     budget: int | None = Field(None, ge=0)
-    risk: float = Field(0.003, ge=1e-6, le=0.1)
+    risk: float | None = Field(None, ge=1e-6, le=0.1)
     noise: Annotated[float | Literal["estimate"], BeforeValidator(checked_noise)] = 0.0
     prior: dict[str, Knowledge] = Field(default_factory=dict)
     conditions: dict[str, dict[str, bool]] = Field(default_factory=dict)
@@ -45,6 +47,10 @@ class Design(Record):
     search: Search = Field(default_factory=Search)
 
     _check_genes = field_validator("genes", mode="before")(checked_genes)
+
+    @property
+    def risk_limit(self) -> float:
+        return self.risk or _RISKS[self.claim]
 
     @model_validator(mode="before")
     @classmethod

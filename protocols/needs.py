@@ -34,7 +34,7 @@ class Needs:
 
     def __init__(self, situation: Situation, bench: Bench) -> None:
         genes, findings, evidence = situation.genes, situation.findings, situation.evidence
-        self._names, self._limit = situation.design.genes, _AIM * situation.design.risk
+        self._names, self._limit = situation.design.genes, _AIM * situation.design.risk_limit
         found = prospects(situation, bench)
         self.trials = [one.trial for one in found.values() if one.trial]
         rows = [one.cells for one in found.values() if one.cells]

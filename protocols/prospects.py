@@ -68,7 +68,7 @@ def _prospect(situation: Situation, bench: Bench, gene: int, rule: Rule) -> Pros
     blind = Demands.of(gene, *audited_spots(situation, gene, rule))
     audited = bench.attainable(blind)
     unreachable = 0.0 if audited is blind else float(blind.want.sum() - audited.want.sum())
-    if unreachable > UNREACHABLE_SHARE * situation.design.risk:
+    if unreachable > UNREACHABLE_SHARE * situation.design.risk_limit:
         return _for_a_guess(situation, bench, gene, rule, record)
     practice = bench.attainable(Demands.of(gene, *practice_spots(situation, gene, rule)))
     audited, practice = bench.affordable(audited, rng), bench.affordable(practice, rng)
@@ -134,7 +134,7 @@ def _projected_queries(situation: Situation, bench: Bench, found: dict[int, Pros
         start = np.bincount(ledger.owner, ledger.left, genes)
         allowed = np.zeros(genes)
         for gene, one in found.items():
-            allowed[gene] = risks * (situation.design.risk - one.unreachable)
+            allowed[gene] = risks * (situation.design.risk_limit - one.unreachable)
         weights = ((start > allowed) / np.maximum(start, 1e-12))[ledger.owner]
         for _ in range(_PROBES):
             if choice := bench.packed(ledger, weights):

@@ -50,7 +50,7 @@ def _remedy(situation: Situation, gene: int, finding: Finding) -> str:
         return float(demands.want[~limits.reachable(demands.contexts)].sum())
 
     def auditable(limits: Limits) -> bool:
-        allowed = UNREACHABLE_SHARE * situation.design.risk
+        allowed = UNREACHABLE_SHARE * situation.design.risk_limit
         return not unreachable(cells, limits) and unreachable(spots, limits) <= allowed
 
     parts = []
