@@ -31,7 +31,7 @@ _SCEPTIC = 5
 """One draw in this many takes every gene and sign as equally likely, in case the prior misleads."""
 _BEYOND_WIDEST = (0.4, 0.5)
 """Each regulator beyond the network's widest rule so far makes a rival this much less likely. The
-second is for a network that already has an unusually wide rule, since it tends to have others."""
+second is for a rule that is wide already, or in a network that has an unusually wide one."""
 
 
 class Blind(NamedTuple):
@@ -101,7 +101,8 @@ def _strata(width: int, widest: int, hidden: int, draws: int) -> tuple[Counts, F
     sizes = np.arange(1, hidden + 1)
     odds = width_odds(width + sizes * 1.0) / width_odds(np.array([width * 1.0]))
     odds *= np.minimum(1, 2 * NEW_LAYER * (1 - NEW_LAYER) ** (sizes - 2.0))
-    odds *= _BEYOND_WIDEST[widest > _USUAL_WIDEST] ** np.maximum(0, width + sizes - widest)
+    decay = _BEYOND_WIDEST[widest > _USUAL_WIDEST or width >= _USUAL_WIDEST]
+    odds *= decay ** np.maximum(0, width + sizes - widest)
     effort = np.sqrt(odds) * np.where(sizes == 1, 0.2, 1)
     counts = np.ceil(draws * effort / 2).astype(np.int64)
     return np.repeat(sizes, counts), np.repeat(odds / counts, counts)
