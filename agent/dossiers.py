@@ -14,7 +14,7 @@ from ableloop.logic.report import GeneReport
 from ableloop.protocols.situation import evidence_of
 from ableloop.store.state import State
 
-_WITNESSES, _RIVALS = 4, 6
+_WITNESSES, _RIVALS = 3, 6
 
 
 class TableRow(NamedTuple):

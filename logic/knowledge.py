@@ -118,6 +118,8 @@ def read_prior(path: str | PathLike[str], genes: Sequence[str]) -> dict[str, Kno
                 )
         except InputError as error:
             raise InputError(f"{path}, line {line.number}: {error}") from None
+    if not found:
+        raise InputError(f"{path} names no regulator and no rule. Check the file, or leave it out.")
     return {gene: Knowledge(**entry) for gene, entry in found.items()}
 
 

@@ -9,7 +9,9 @@ from ableloop.logic.cells import Symbols, number_of
 from ableloop.logic.errors import InputError
 from ableloop.logic.grids import Row, read_grid
 
-_COLUMN = re.compile(r"(TR|DA|DV)\s*:\s*(.+?)(?::(cellline|celltype|inhibitors?|stimuli))?", re.I)
+_COLUMN = re.compile(
+    r"(TR|DA|DV)\s*:\s*(.+?)(?::(cell ?line|cell ?type|inhibitors?|stimuli))?", re.I
+)
 _DUMMIES = {"NOCYTO", "NOINHIB"}
 
 

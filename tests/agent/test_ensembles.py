@@ -114,6 +114,7 @@ def test_midas_is_read_as_it_is_really_saved(midas):
         "\ufeff" + MIDAS.replace(",", ";").replace(".", ","),
         MIDAS.replace("TR:meki", "tr:MEK:Inhibitors").replace("DV:erk", "dv:ERK"),
         MIDAS + ",,,,,,,\n\n",
+        MIDAS.replace("CellLine", "Cell Line"),
     ):
         data.write_text(text, newline="")
         assert cli_json("ensemble", data, "--prior", prior) == clean
