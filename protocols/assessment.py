@@ -8,6 +8,7 @@ import numpy as np
 
 from ableloop.inference.audits import add_one_rivals, swap_one_rivals
 from ableloop.inference.certifier import witnesses
+from ableloop.inference.covers import misfit
 from ableloop.inference.evidence import flags_of
 from ableloop.inference.findings import best_rules, finding_of
 from ableloop.inference.noise import error_bound, row_margin
@@ -22,6 +23,8 @@ from ableloop.protocols.situation import Situation
 _EARLY = 0.1
 """While experiments go on anyway, a certificate waits until its risk is this share of the limit.
 It does not wait for a gene that is far wider than all the others."""
+
+_WELL_TRIED = 32
 
 _SYNCHRONOUS = "Each observation is one synchronous update of a deterministic Boolean network."
 _MONOTONE = "The true rule is monotone: each regulator only ever activates, or only ever inhibits."
@@ -79,11 +82,24 @@ def _proposed(situation: Situation, recheck: bool) -> Iterator[Finding]:
         if gene in abandoned and not evidence.contradiction(gene):
             yield old
             continue
+        if guess and rule and rule != guess and _is_kept(situation, gene, guess, rule):
+            rule = guess
         new = finding_of(
             evidence, gene, rule, situation.design.max_regulators, guess if sound else None
         )
         since = old.since_round if new.rule == guess and not old.too_wide else situation.rounds
         yield new.model_copy(update={"since_round": since})
+
+
+def _is_kept(situation: Situation, gene: int, guess: Rule, rival: Rule) -> bool:
+    """In a limited lab, a well-tried guess yields only to a narrower or better-fitting rule.
+
+    Rules that no feasible state tells apart would otherwise take turns, each to be confirmed anew.
+    """
+    tries = (situation.asked_in > situation.findings[gene].since_round).sum()
+    if not situation.design.conditions or tries < _WELL_TRIED or rival.width < guess.width:
+        return False
+    return misfit(situation.evidence, gene, guess) <= misfit(situation.evidence, gene, rival)
 
 
 def _failed_audits(situation: Situation, gene: int, rule: Rule) -> Iterator[Audit]:

@@ -7,6 +7,7 @@ from ableloop.agent import Campaign, simulated
 from ableloop.logic import InputError, compare, parse_bnet, random_network
 from ableloop.protocols import Design
 from ableloop.protocols.limits import Limits
+from benchmarks.real_bench import limited as limited_campaign
 from tests.helpers import all_states, answers, filled, read_rows, write_rows
 
 
@@ -140,3 +141,9 @@ def test_the_sheet_says_what_to_do_and_an_edit_is_recorded(tmp_path, small):
 def test_limits_that_make_no_sense_are_refused(tmp_path, limits, complaint):
     with pytest.raises(InputError, match=complaint):
         Campaign.create(tmp_path, ["A", "B"], **limits)
+
+
+def test_rules_that_no_feasible_state_tells_apart_do_not_keep_it_asking(shared):
+    case = shared / "models/026-budding-yeast-cell-cycle-2009.bnet", 0
+    run, _ = limited_campaign(case, max_forced=1, budget=900)
+    assert run.report.stop_reason == "blocked"
