@@ -1,9 +1,9 @@
 from .campaign import Campaign as Campaign
-from .ensembles import ensemble as ensemble
-from .fitting import fit_table as fit_table
+from .jobs.ensembles import ensemble as ensemble
+from .jobs.fitting import fit_table as fit_table
+from .jobs.rehearsal import rehearse as rehearse
+from .jobs.training import train as train
 from .loop import Agent as Agent
-from .rehearsal import rehearse as rehearse
 from .settings import Settings as Settings
 from .starts import replayed as replayed
 from .starts import simulated as simulated
-from .training import train as train

@@ -9,18 +9,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from ableloop.agent import folder
-from ableloop.agent.history import state_at
-from ableloop.agent.intake import Intake, Terms, check_replaceable
+from ableloop.agent.intake.joining import Intake, Terms, check_replaceable
+from ableloop.agent.intake.receipts import Receipt, RowAccount
+from ableloop.agent.intake.retraction import retractable
 from ableloop.agent.reading import CampaignReader, PathName
-from ableloop.agent.receipts import Receipt, RowAccount
-from ableloop.agent.retraction import retractable
 from ableloop.agent.settings import Settings
+from ableloop.agent.views.changes import state_at
 from ableloop.logic.errors import InputError, RefusedError
-from ableloop.logic.frames import is_frame, read_frame
-from ableloop.logic.queries import Query
-from ableloop.logic.report import Report
-from ableloop.logic.results import Reading, Results
-from ableloop.logic.tables import read_table
+from ableloop.logic.formats.tables.experiments import read_table
+from ableloop.logic.formats.tables.frames import is_frame, read_frame
+from ableloop.logic.records.queries import Query
+from ableloop.logic.records.report import Report
+from ableloop.logic.records.results import Reading, Results
 from ableloop.oracles.interface import Oracle
 from ableloop.oracles.registry import open_oracle
 from ableloop.oracles.sheets import sheet_frame, write_sheet

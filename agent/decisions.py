@@ -4,13 +4,13 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from ableloop.agent.settings import Settings
-from ableloop.agent.situations import closed_as, situation_of
+from ableloop.agent.snapshot import closed_as, situation_of
 from ableloop.inference.certifier import objections
-from ableloop.logic.claims import Finding
-from ableloop.logic.observations import Observations
-from ableloop.logic.thresholds import Threshold, thresholds_for
+from ableloop.logic.records.claims import Finding
+from ableloop.logic.records.observations import Observations
+from ableloop.logic.records.thresholds import Threshold, thresholds_for
 from ableloop.protocols.assessment import assess
-from ableloop.protocols.rounds import budget_spent, next_round
+from ableloop.protocols.planning.rounds import budget_spent, next_round
 from ableloop.protocols.situation import Situation
 from ableloop.protocols.stopping import stop_reason
 from ableloop.protocols.unblocking import blocked

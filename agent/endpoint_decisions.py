@@ -4,16 +4,16 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from ableloop.agent.decisions import Decisions
-from ableloop.agent.situations import closed_as
+from ableloop.agent.snapshot import closed_as
 from ableloop.inference.ensemble.compiled import Compiled
 from ableloop.inference.ensemble.searches import Model
 from ableloop.inference.ensemble.summary import Ensemble
-from ableloop.logic.claims import Finding
+from ableloop.logic.records.claims import Finding
+from ableloop.logic.records.thresholds import Threshold
 from ableloop.logic.rule import MAX_REGULATORS
-from ableloop.logic.thresholds import Threshold
 from ableloop.protocols.endpoints import fitted, plan_holds, problem_for
-from ableloop.protocols.planning import Planned
-from ableloop.protocols.rounds import budget_spent, next_round
+from ableloop.protocols.planning.queries import Planned
+from ableloop.protocols.planning.rounds import budget_spent, next_round
 from ableloop.protocols.situation import Situation
 from ableloop.store import events
 from ableloop.store.state import State

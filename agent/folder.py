@@ -6,7 +6,7 @@ from uuid import uuid4
 
 from ableloop.agent.settings import Settings, read_settings
 from ableloop.logic.errors import InputError
-from ableloop.logic.files import read_bytes, write_atomically
+from ableloop.logic.formats.files import read_bytes, write_atomically
 from ableloop.store.log import Log
 
 SETTINGS_FILE, LOG_FILE = "campaign.toml", "campaign.db"

@@ -12,7 +12,7 @@ from apscheduler.schedulers.background import BackgroundScheduler
 
 from ableloop.agent.pacing import retry_at
 from ableloop.logic.errors import InputError, RefusedError
-from ableloop.logic.report import Report
+from ableloop.logic.records.report import Report
 from ableloop.logic.secrets import redacted
 from ableloop.oracles.interface import Challenger, Delivery
 from ableloop.store import events

@@ -6,17 +6,17 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from ableloop.agent.chronicle import Chronicle, Past
-from ableloop.agent.history import Change, Moment, concerns, state_at
-from ableloop.agent.intake import check_replaceable
+from ableloop.agent.intake.joining import check_replaceable
 from ableloop.agent.settings import Settings
-from ableloop.logic.claims import Certificate
-from ableloop.logic.ensemble_report import Forecast
+from ableloop.agent.views.changes import Change, Moment, concerns, state_at
+from ableloop.agent.views.past import Chronicle, Past
 from ableloop.logic.errors import InputError
-from ableloop.logic.files import write_atomically
-from ableloop.logic.models import export_model
-from ableloop.logic.queries import Query, Request
-from ableloop.logic.report import Report
+from ableloop.logic.formats.files import write_atomically
+from ableloop.logic.formats.models.by_extension import export_model
+from ableloop.logic.records.claims import Certificate
+from ableloop.logic.records.ensemble_report import Forecast
+from ableloop.logic.records.queries import Query, Request
+from ableloop.logic.records.report import Report
 from ableloop.oracles.sheets import write_sheet
 from ableloop.store.chain import Head
 from ableloop.store.documents import CertificateDocument, LogDocument, write_document
@@ -25,7 +25,7 @@ from ableloop.store.log import Log
 from ableloop.store.verification import Verification, verify_links
 
 if TYPE_CHECKING:
-    from ableloop.agent.dossiers import Dossier, Dossiers
+    from ableloop.agent.views.dossiers import Dossier, Dossiers
 
 PathName = str | PathLike[str]
 
@@ -112,7 +112,7 @@ class CampaignReader:
 
     def dossier(self, gene: str) -> "Dossier":
         """The gene's truth table with the witnesses of each row, its rivals and its certificate."""
-        from ableloop.agent.dossiers import Dossiers  # it loads numba
+        from ableloop.agent.views.dossiers import Dossiers  # it loads numba
 
         state, dossiers = self.journal.current(), self._dossiers
         if dossiers is None or dossiers.state is not state:

@@ -9,12 +9,12 @@ import tomli_w
 from pydantic import Field, field_validator, model_validator
 
 from ableloop.agent.pacing import Pacing
-from ableloop.inference.proposers import proposer_named
-from ableloop.logic.candidates import clause_space
-from ableloop.logic.clauses import Tissue
+from ableloop.inference.search.registry import proposer_named
+from ableloop.logic.clauses.candidates import clause_space
+from ableloop.logic.clauses.tissue import Tissue
 from ableloop.logic.errors import InputError
-from ableloop.logic.files import read_toml
-from ableloop.logic.thresholds import Choice, Choices, choices_by_gene
+from ableloop.logic.formats.files import read_toml
+from ableloop.logic.records.thresholds import ThresholdChoice, ThresholdChoices, choices_by_gene
 from ableloop.logic.validation import validated
 from ableloop.protocols.design import Design
 
@@ -29,7 +29,7 @@ _PRIVATE = {"database", "log_name", "oracle_options"}
 
 
 class Settings(Pacing, Design):
-    thresholds: Choices = Field(
+    thresholds: ThresholdChoices = Field(
         None, description='a number, [low, high] or "fit", for all genes or for each by name'
     )
     oracle: str = "lab"
@@ -55,7 +55,7 @@ class Settings(Pacing, Design):
         self.threshold_choices()
         return self
 
-    def threshold_choices(self) -> dict[int, Choice]:
+    def threshold_choices(self) -> dict[int, ThresholdChoice]:
         return choices_by_gene(self.thresholds, self.genes)
 
     @classmethod

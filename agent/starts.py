@@ -7,12 +7,12 @@ from ableloop.agent.campaign import Campaign
 from ableloop.agent.folder import SETTINGS_FILE, existing_log, stored_settings
 from ableloop.agent.reading import PathName
 from ableloop.agent.settings import Settings
-from ableloop.logic.bnet import format_bnet
 from ableloop.logic.errors import InputError
-from ableloop.logic.files import read_bytes
-from ableloop.logic.models import read_model
+from ableloop.logic.formats.files import read_bytes
+from ableloop.logic.formats.models.bnet import format_bnet
+from ableloop.logic.formats.models.by_extension import read_model
+from ableloop.logic.formats.tables.experiments import read_table
 from ableloop.logic.network import Network
-from ableloop.logic.tables import read_table
 from ableloop.oracles.replay import Replay
 from ableloop.oracles.simulator import MODEL_FILE, Simulator
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ableloop.agent import simulated
 from ableloop.logic import Network
-from ableloop.logic.grids import write_grid
+from ableloop.logic.formats.tables.grids import write_grid
 from ableloop.logic.monotone import signs_of_rule
 from benchmarks.harness import arguments, cases, on_all_cores, print_table
 from benchmarks.models import Case, model

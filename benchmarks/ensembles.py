@@ -14,7 +14,7 @@ from statistics import median
 import numpy as np
 
 from ableloop.agent import ensemble
-from ableloop.agent.bundled import write_example
+from ableloop.agent.jobs.examples import write_example
 from ableloop.logic import Problem, read_problem
 from benchmarks.harness import peak_megabytes, print_table
 

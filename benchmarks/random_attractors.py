@@ -7,8 +7,8 @@ import numpy as np
 
 from ableloop.agent import ensemble
 from ableloop.logic import Network, Problem
-from ableloop.logic.clauses import Clause, Signal, Tissue
-from ableloop.logic.endpoints import Experiment
+from ableloop.logic.clauses.problem import Experiment
+from ableloop.logic.clauses.tissue import Clause, Signal, Tissue
 from benchmarks.harness import print_table
 
 STARTS = 32

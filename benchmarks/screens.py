@@ -5,7 +5,7 @@ from zlib import crc32
 
 import numpy as np
 
-from ableloop.logic.grids import write_grid
+from ableloop.logic.formats.tables.grids import write_grid
 from benchmarks.models import Case, model
 
 STEPS = 10

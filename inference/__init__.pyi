@@ -1,10 +1,10 @@
 from .certifier import Verdict as Verdict
 from .certifier import lift_cert as lift_cert
-from .evidence import Evidence as Evidence
+from .evidence.columns import Evidence as Evidence
 from .fitting import fit as fit
 from .fitting import fit_steps as fit_steps
-from .pool import Pool as Pool
-from .proposer import Candidate as Candidate
-from .proposer import Proposer as Proposer
-from .proposers import PROPOSERS as PROPOSERS
-from .proposers import proposer_named as proposer_named
+from .search.pool import Pool as Pool
+from .search.proposer import Candidate as Candidate
+from .search.proposer import Proposer as Proposer
+from .search.registry import PROPOSERS as PROPOSERS
+from .search.registry import proposer_named as proposer_named

@@ -9,9 +9,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ableloop.inference.evidence import Evidence, flags_of, masks_of
-from ableloop.inference.noise import row_margin
-from ableloop.logic.observations import UNKNOWN
+from ableloop.inference.evidence.columns import Evidence, flags_of, masks_of
+from ableloop.inference.evidence.noise import row_margin
+from ableloop.logic.records.observations import UNKNOWN
 from ableloop.logic.rule import Rule, all_rows, input_columns, set_bits
 
 

@@ -5,14 +5,14 @@ from functools import partial
 
 import numpy as np
 
+from ableloop.inference.audits.variation import variation
 from ableloop.inference.certifier import lift_cert, objections
-from ableloop.inference.evidence import Evidence
+from ableloop.inference.evidence.columns import Evidence
 from ableloop.inference.executors import Each, each_gene
-from ableloop.inference.proposer import Proposer
-from ableloop.inference.supports import find_supports
-from ableloop.inference.variation import variation
-from ableloop.inference.wiring import Wiring
-from ableloop.logic.claims import Finding
+from ableloop.inference.search.proposer import Proposer
+from ableloop.inference.search.supports import find_supports
+from ableloop.inference.search.wiring import Wiring
+from ableloop.logic.records.claims import Finding
 from ableloop.logic.rule import Rule, all_rows, set_bits
 
 _WIDE = 6

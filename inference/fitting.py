@@ -7,23 +7,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ableloop.inference.beliefs import beliefs_of
-from ableloop.inference.evidence import Evidence
+from ableloop.inference.evidence.columns import Evidence
+from ableloop.inference.evidence.noise import estimate_noise
+from ableloop.inference.evidence.prior_knowledge import beliefs_of
 from ableloop.inference.executors import each_gene
 from ableloop.inference.findings import best_rules, finding_of
-from ableloop.inference.noise import estimate_noise
-from ableloop.inference.pool import PooledProposer
-from ableloop.inference.proposers import neural_source, proposer_named
-from ableloop.inference.rescue import Rescue
-from ableloop.inference.wiring import Wiring
-from ableloop.logic.claims import Finding
+from ableloop.inference.search.pool import PooledProposer
+from ableloop.inference.search.registry import neural_source, proposer_named
+from ableloop.inference.search.rescue import Rescue
+from ableloop.inference.search.wiring import Wiring
 from ableloop.logic.errors import InputError
-from ableloop.logic.frames import gene_columns, gene_names, is_frame, read_frame
+from ableloop.logic.formats.priors import Prior, checked_prior
+from ableloop.logic.formats.tables.frames import gene_columns, gene_names, is_frame, read_frame
 from ableloop.logic.genes import checked_genes
-from ableloop.logic.knowledge import Prior, checked_prior
-from ableloop.logic.levels import settled
-from ableloop.logic.observations import Observations, checked_noise, checked_values
-from ableloop.logic.report import GeneReport, Report, gene_reports
+from ableloop.logic.records.claims import Finding
+from ableloop.logic.records.levels import settled
+from ableloop.logic.records.observations import Observations, checked_noise, checked_values
+from ableloop.logic.records.report import GeneReport, Report, gene_reports
 from ableloop.logic.rule import DEFAULT_MAX_REGULATORS, Rule
 
 

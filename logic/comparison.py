@@ -1,11 +1,11 @@
 """Scoring a report against the true model, by function and never by text."""
 
-from ableloop.logic.claims import Record
 from ableloop.logic.equivalence import equivalent
 from ableloop.logic.errors import InputError
 from ableloop.logic.formula import expression_of
 from ableloop.logic.network import Network
-from ableloop.logic.report import Report
+from ableloop.logic.records.claims import Record
+from ableloop.logic.records.report import Report
 
 
 class Comparison(Record):

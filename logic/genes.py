@@ -1,7 +1,8 @@
 """Gene names: free text at the edges, positions in a list everywhere inside."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
 
 from ableloop.logic.errors import InputError
 
@@ -27,3 +28,21 @@ def checked_genes(genes: Iterable[str]) -> tuple[str, ...]:
         repeated = Counter(names).most_common(1)[0][0]
         raise InputError(f"Gene {repeated!r} is listed twice. Give each gene its own name.")
     return tuple(map(str, names))
+
+
+class GeneFinder:
+    """Finds a campaign's gene by its name in a header. Case is ignored only if that is safe."""
+
+    def __init__(self, genes: Sequence[str]) -> None:
+        self._positions = {gene: at for at, gene in enumerate(genes)}
+        self._folded: dict[str, list[str]] = {}
+        for gene in genes:
+            self._folded.setdefault(gene.casefold(), []).append(gene)
+
+    def __call__(self, name: str) -> int:
+        alike = [name] if name in self._positions else self._folded.get(name.casefold(), [])
+        if len(alike) == 1:
+            return self._positions[alike[0]]
+        guesses = alike or get_close_matches(name, self._positions, 1)
+        remedy = f"Did you mean {' or '.join(guesses)}?" if guesses else "Remove or rename it."
+        raise InputError(f"{name!r} is not one of the genes. {remedy}")

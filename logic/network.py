@@ -10,7 +10,7 @@ from ableloop.logic.errors import InputError
 from ableloop.logic.expression import Expression
 from ableloop.logic.formula import expression_of
 from ableloop.logic.genes import checked_genes
-from ableloop.logic.observations import UNKNOWN, checked_values
+from ableloop.logic.records.observations import UNKNOWN, checked_values
 from ableloop.logic.rule import Rule
 
 MAX_SETTLING_STEPS = 2000

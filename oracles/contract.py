@@ -5,9 +5,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
 
-from ableloop.logic.observations import texts_of
-from ableloop.logic.queries import Query, Request
-from ableloop.logic.results import Result, Results
+from ableloop.logic.records.observations import texts_of
+from ableloop.logic.records.queries import Query, Request
+from ableloop.logic.records.results import Result, Results
 from ableloop.oracles.interface import Oracle
 
 _PROMPT_SECONDS = 5

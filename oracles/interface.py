@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
-from ableloop.logic.observations import Observations
-from ableloop.logic.queries import Query
-from ableloop.logic.results import Reading, Results
+from ableloop.logic.records.observations import Observations
+from ableloop.logic.records.queries import Query
+from ableloop.logic.records.results import Reading, Results
 from ableloop.logic.rule import Rule
 
 

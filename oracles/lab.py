@@ -10,9 +10,9 @@ from pathlib import Path
 import psutil
 
 from ableloop.logic.errors import InputError
-from ableloop.logic.files import write_atomically
-from ableloop.logic.queries import Query
-from ableloop.logic.tables import read_table
+from ableloop.logic.formats.files import write_atomically
+from ableloop.logic.formats.tables.experiments import read_table
+from ableloop.logic.records.queries import Query
 from ableloop.oracles.interface import Abilities, Delivery
 from ableloop.oracles.sheets import write_sheet
 

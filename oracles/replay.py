@@ -7,18 +7,23 @@ from pathlib import Path
 import numpy as np
 
 from ableloop.logic.errors import InputError
-from ableloop.logic.levels import settled
-from ableloop.logic.observations import UNKNOWN, Observations
-from ableloop.logic.queries import Query
-from ableloop.logic.results import Result, Results
+from ableloop.logic.formats.tables.experiments import read_table
+from ableloop.logic.records.levels import settled
+from ableloop.logic.records.observations import UNKNOWN, Observations
+from ableloop.logic.records.queries import Query
+from ableloop.logic.records.results import Result, Results
+from ableloop.logic.records.thresholds import (
+    ThresholdChoices,
+    choices_by_gene,
+    decided,
+    thresholds_for,
+)
 from ableloop.logic.rule import Rule
-from ableloop.logic.tables import read_table
-from ableloop.logic.thresholds import Choices, choices_by_gene, decided, thresholds_for
 from ableloop.oracles.interface import Abilities, Delivery
 
 
 class Replay:
-    def __init__(self, table: Results, thresholds: Choices = None) -> None:
+    def __init__(self, table: Results, thresholds: ThresholdChoices = None) -> None:
         """Continuous values are divided once, for the whole table: as given, or else as fitted."""
         choices = choices_by_gene(thresholds, table.genes)
         table = settled(table, choices)
@@ -44,7 +49,7 @@ class Replay:
         folder: Path,
         table: str,
         time_series: bool = False,
-        thresholds: Choices = None,
+        thresholds: ThresholdChoices = None,
     ) -> "Replay":
         return cls(read_table(folder / table, genes, time_series=time_series), thresholds)
 

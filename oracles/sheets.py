@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ableloop.logic.errors import needs_extra
-from ableloop.logic.grids import write_grid
-from ableloop.logic.queries import Query
+from ableloop.logic.formats.tables.grids import write_grid
+from ableloop.logic.records.queries import Query
 
 if TYPE_CHECKING:
     from pandas import DataFrame

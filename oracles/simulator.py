@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from ableloop.logic.claims import Record
 from ableloop.logic.errors import InputError
-from ableloop.logic.models import read_model
+from ableloop.logic.formats.models.by_extension import read_model
 from ableloop.logic.network import Network
-from ableloop.logic.observations import UNKNOWN, Values, texts_of
-from ableloop.logic.queries import Query
-from ableloop.logic.results import Result, Results
+from ableloop.logic.records.claims import Record
+from ableloop.logic.records.observations import UNKNOWN, Values, texts_of
+from ableloop.logic.records.queries import Query
+from ableloop.logic.records.results import Result, Results
 from ableloop.logic.validation import validated
 from ableloop.oracles.interface import Abilities, Delivery
 

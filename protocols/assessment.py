@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ableloop.inference.audits import add_one_rivals, swap_one_rivals
+from ableloop.inference.audits.cells import add_one_rivals, swap_one_rivals
+from ableloop.inference.audits.variation import variation
 from ableloop.inference.certifier import witnesses
-from ableloop.inference.covers import misfit
-from ableloop.inference.evidence import flags_of
+from ableloop.inference.evidence.columns import flags_of
+from ableloop.inference.evidence.noise import error_bound, row_margin
 from ableloop.inference.findings import best_rules, finding_of
-from ableloop.inference.noise import error_bound, row_margin
-from ableloop.inference.variation import variation
-from ableloop.logic.claims import Audit, Certificate, Finding
+from ableloop.inference.search.covers import misfit
+from ableloop.logic.records.claims import Audit, Certificate, Finding
 from ableloop.logic.rule import Rule, set_bits
 from ableloop.protocols.confirmation import exhausted, trial
 from ableloop.protocols.procedures import PROCEDURES

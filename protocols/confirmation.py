@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ableloop.inference.evidence import flags_of
+from ableloop.inference.evidence.columns import flags_of
+from ableloop.inference.evidence.noise import row_margin
 from ableloop.inference.kernels import Counts
-from ableloop.inference.noise import row_margin
-from ableloop.logic.observations import UNKNOWN
+from ableloop.logic.records.observations import UNKNOWN
 from ableloop.logic.rule import Rule
 from ableloop.protocols.situation import PATIENCE, Situation
 

@@ -7,10 +7,11 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from ableloop.inference.ensemble.settings import Search
-from ableloop.logic.claims import Record
+from ableloop.logic.formats.priors import checked_prior
 from ableloop.logic.genes import checked_genes
-from ableloop.logic.knowledge import Knowledge, checked_prior
-from ableloop.logic.observations import Kind, checked_noise
+from ableloop.logic.records.claims import Record
+from ableloop.logic.records.knowledge import Knowledge
+from ableloop.logic.records.observations import Kind, checked_noise
 from ableloop.logic.rule import DEFAULT_MAX_REGULATORS, MAX_REGULATORS
 
 MAX_ROUND_SIZE = 100_000

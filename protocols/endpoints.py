@@ -12,14 +12,14 @@ from ableloop.inference.ensemble.compiled import Compiled
 from ableloop.inference.ensemble.searches import Model, search
 from ableloop.inference.ensemble.summary import Ensemble, Tally
 from ableloop.inference.executors import workers_of
-from ableloop.logic.candidates import clause_space
-from ableloop.logic.clauses import Tissue
-from ableloop.logic.endpoints import Problem, experiments_of
-from ableloop.logic.observations import UNKNOWN, Observation, Values, texts_of
-from ableloop.protocols.bench import Choice
+from ableloop.logic.clauses.candidates import clause_space
+from ableloop.logic.clauses.problem import Problem, experiments_of
+from ableloop.logic.clauses.tissue import Tissue
+from ableloop.logic.records.observations import UNKNOWN, Observation, Values, texts_of
+from ableloop.protocols.benches.forcing import Limits
+from ableloop.protocols.benches.free import Choice
 from ableloop.protocols.design import Design
-from ableloop.protocols.limits import Limits
-from ableloop.protocols.planning import Planned
+from ableloop.protocols.planning.queries import Planned
 
 _ROUND = 8
 _MOST_CELLS = 1_000_000

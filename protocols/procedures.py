@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ableloop.logic.claims import Audit
+from ableloop.logic.records.claims import Audit
 
 
 class Procedure(NamedTuple):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ableloop.inference.hidden import Blind, blind_spots
+from ableloop.inference.audits.blind_spots import Blind, blind_spots
 from ableloop.logic.rule import Rule
 from ableloop.protocols.situation import Situation
 

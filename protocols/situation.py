@@ -7,15 +7,15 @@ from zlib import crc32
 
 import numpy as np
 
-from ableloop.inference.beliefs import beliefs_of
-from ableloop.inference.evidence import Evidence
+from ableloop.inference.evidence.columns import Evidence
+from ableloop.inference.evidence.noise import estimate_noise
+from ableloop.inference.evidence.prior_knowledge import beliefs_of
 from ableloop.inference.kernels import Counts
-from ableloop.inference.noise import estimate_noise
-from ableloop.inference.proposer import Proposer
-from ableloop.inference.proposers import proposer_named
-from ableloop.inference.wiring import Wiring
-from ableloop.logic.claims import Finding
-from ableloop.logic.observations import Observations, Values
+from ableloop.inference.search.proposer import Proposer
+from ableloop.inference.search.registry import proposer_named
+from ableloop.inference.search.wiring import Wiring
+from ableloop.logic.records.claims import Finding
+from ableloop.logic.records.observations import Observations, Values
 from ableloop.protocols.design import Design
 
 PATIENCE = 32

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ableloop.logic.claims import Finding
+from ableloop.logic.records.claims import Finding
 
 
 def stop_reason(findings: Sequence[Finding], budget_spent: bool, idle: bool) -> str | None:

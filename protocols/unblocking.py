@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from ableloop.inference.evidence import row_contexts
-from ableloop.logic.claims import Finding
+from ableloop.inference.evidence.columns import row_contexts
+from ableloop.logic.records.claims import Finding
+from ableloop.protocols.benches.forcing import Limits
 from ableloop.protocols.confirmation import trial
-from ableloop.protocols.demands import Demands, any_state, coverage
-from ableloop.protocols.limits import Limits
-from ableloop.protocols.prospects import UNREACHABLE_SHARE, beyond_budget
+from ableloop.protocols.planning.demands import Demands, any_state, coverage
+from ableloop.protocols.planning.prospects import UNREACHABLE_SHARE, beyond_budget
 from ableloop.protocols.risks import audited_spots, elusive
 from ableloop.protocols.situation import Situation
 

@@ -6,8 +6,8 @@ certifier, so that a fault in them cannot hide itself.
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from ableloop.logic.claims import Certificate
-from ableloop.logic.observations import Observation
+from ableloop.logic.records.claims import Certificate
+from ableloop.logic.records.observations import Observation
 
 _IS = {"0": str.maketrans("01?", "100"), "1": str.maketrans("01?", "010")}
 

@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from ableloop.logic.claims import Certificate, Record
 from ableloop.logic.errors import InputError
-from ableloop.logic.files import read_text, write_atomically
-from ableloop.logic.observations import Observation
+from ableloop.logic.formats.files import read_text, write_atomically
+from ableloop.logic.records.claims import Certificate, Record
+from ableloop.logic.records.observations import Observation
 from ableloop.store.chain import Head, Link, unlinked
 from ableloop.store.checker import Checker
 from ableloop.store.events import CertificatesIssued

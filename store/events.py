@@ -8,12 +8,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AwareDatetime, Field
 
-from ableloop.logic.claims import Certificate, Finding, Record
-from ableloop.logic.ensemble_report import EnsembleReport
-from ableloop.logic.observations import Observation
-from ableloop.logic.queries import Request
-from ableloop.logic.results import Closure
-from ableloop.logic.thresholds import Threshold
+from ableloop.logic.records.claims import Certificate, Finding, Record
+from ableloop.logic.records.ensemble_report import EnsembleReport
+from ableloop.logic.records.observations import Observation
+from ableloop.logic.records.queries import Request
+from ableloop.logic.records.results import Closure
+from ableloop.logic.records.thresholds import Threshold
 
 FORMAT_VERSION = 1
 

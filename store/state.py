@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, assert_never
 
-from ableloop.logic.claims import Certificate, Finding
-from ableloop.logic.observations import Observation
-from ableloop.logic.queries import Request
-from ableloop.logic.report import Report, gene_reports
-from ableloop.logic.results import Closure
-from ableloop.logic.thresholds import Threshold, decided
+from ableloop.logic.records.claims import Certificate, Finding
+from ableloop.logic.records.observations import Observation
+from ableloop.logic.records.queries import Request
+from ableloop.logic.records.report import Report, gene_reports
+from ableloop.logic.records.results import Closure
+from ableloop.logic.records.thresholds import Threshold, decided
 from ableloop.store import events
 from ableloop.store.events import Event
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ableloop.logic.claims import Record
+from ableloop.logic.records.claims import Record
 from ableloop.store import events
 from ableloop.store.chain import BrokenLogError, Head, Link, unlinked
 from ableloop.store.checker import Checker

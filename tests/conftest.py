@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from ableloop.agent.bundled import example_model
+from ableloop.agent.jobs.examples import example_model
 from ableloop.logic import parse_bnet
 from tests.helpers import SMALL_MODEL, FakeClock
 

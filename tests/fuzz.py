@@ -44,8 +44,8 @@ SAMPLES = [
 def read(path):
     from ableloop.agent.settings import Settings, read_settings
     from ableloop.logic import read_model, read_problem, read_table
-    from ableloop.logic.knowledge import prior_genes, read_prior
-    from ableloop.logic.levels import settled
+    from ableloop.logic.formats.priors import prior_genes, read_prior
+    from ableloop.logic.records.levels import settled
 
     if path.stem == "model":
         network = read_model(path)

@@ -38,7 +38,14 @@ def test_imports_run_downwards(folder):
 
 @pytest.mark.parametrize("folder", ["inference", "protocols"])
 def test_the_learner_sees_no_model_clock_or_file(folder):
-    banned = ("ableloop.logic.network", "ableloop.logic.bnet", "time", "datetime", "pathlib", "os")
+    banned = (
+        "ableloop.logic.network",
+        "ableloop.logic.formats.models",
+        "time",
+        "datetime",
+        "pathlib",
+        "os",
+    )
     assert not [
         name
         for name in imported_by(folder)

@@ -13,13 +13,13 @@ from rich.table import Table
 from rich.text import Text
 
 from ableloop.logic.comparison import Comparison
-from ableloop.logic.ensemble_report import EnsembleReport, Forecast
-from ableloop.logic.report import Report, some
-from ableloop.logic.results import Results
+from ableloop.logic.records.ensemble_report import EnsembleReport, Forecast
+from ableloop.logic.records.report import Report, some
+from ableloop.logic.records.results import Results
 
 if TYPE_CHECKING:
-    from ableloop.agent.history import Change
-    from ableloop.agent.rehearsal import Rehearsal
+    from ableloop.agent.jobs.rehearsal import Rehearsal
+    from ableloop.agent.views.changes import Change
 
 _STYLES = {"certified": "green", "unique": "cyan", "open": "yellow", "conflicting": "red"}
 _ROWS_SHOWN = 25

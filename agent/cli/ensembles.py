@@ -38,7 +38,7 @@ def ensemble(
     """Find the models that explain endpoints: a table, a MIDAS file or a problem.toml."""
     from ableloop.agent.cli import display
     from ableloop.agent.cli.compiling import compile_notice
-    from ableloop.logic.files import read_toml
+    from ableloop.logic.formats.files import read_toml
 
     problem = logic.read_problem(source, prior, at)
     holds = {text: _holds(text) for text in predict}

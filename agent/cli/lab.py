@@ -11,7 +11,7 @@ from ableloop import agent, logic
 from ableloop.agent.cli import options
 
 if TYPE_CHECKING:
-    from ableloop.agent.receipts import Receipt
+    from ableloop.agent.intake.receipts import Receipt
 
 
 @click.command()

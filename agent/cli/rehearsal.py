@@ -35,7 +35,7 @@ def rehearse(
     """Learn a campaign's likely wells, plates and rounds, on MODEL or on random networks."""
     from ableloop.agent.cli import display
     from ableloop.agent.cli.compiling import compile_notice
-    from ableloop.logic.observations import checked_noise
+    from ableloop.logic.records.observations import checked_noise
 
     settings = options.settings_of(config, noise=noise, budget=budget)
     if true_noise is None and isinstance(checked_noise(settings.get("noise", 0)), str):

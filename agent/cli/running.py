@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @options.as_json
 def demo(seed: int | None, as_json: bool) -> None:
     """Run a whole campaign on a published model of the cell cycle."""
-    from ableloop.agent.bundled import example_model
+    from ableloop.agent.jobs.examples import example_model
 
     click.echo(
         "Learning the cell cycle of Faure et al. (2006) from simulated experiments.", err=True
@@ -37,7 +37,7 @@ def demo(seed: int | None, as_json: bool) -> None:
 @options.folder
 def example(name: str, folder: Path) -> None:
     """Write a bundled example's files, to copy from. NAME: cell-cycle or segment-polarity."""
-    from ableloop.agent.bundled import write_example
+    from ableloop.agent.jobs.examples import write_example
 
     for path in write_example(name, folder):
         click.echo(path)

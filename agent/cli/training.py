@@ -16,7 +16,7 @@ from ableloop.agent.cli import options
 @click.option("--threads", default=1, help="CPU threads. A GPU is used if there is one.")
 def train(out: Path, seed: int | None, steps: int | None, threads: int) -> None:
     """Train the neural proposer on synthetic networks. Run it again to resume."""
-    from ableloop.agent.training import STEPS
+    from ableloop.agent.jobs.training import STEPS
 
     started, steps = time.monotonic(), STEPS if steps is None else steps
 

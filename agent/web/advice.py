@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from ableloop.logic.report import Report
+from ableloop.logic.records.report import Report
 
 _ENDINGS = {
     "all certified": "Every gene is certified: export the model.",

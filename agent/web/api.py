@@ -6,11 +6,11 @@ from fastapi import APIRouter
 from pydantic import Field, StrictBool
 
 from ableloop.agent.campaign import Campaign
-from ableloop.agent.receipts import Receipt
-from ableloop.logic.claims import Record
-from ableloop.logic.queries import Query
-from ableloop.logic.report import Report
-from ableloop.logic.results import Closure
+from ableloop.agent.intake.receipts import Receipt
+from ableloop.logic.records.claims import Record
+from ableloop.logic.records.queries import Query
+from ableloop.logic.records.report import Report
+from ableloop.logic.records.results import Closure
 
 
 class Asked(Record):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import cos, degrees, floor, hypot, log10, pi, sin
 from typing import NamedTuple
 
-from ableloop.agent.chronicle import Point
+from ableloop.agent.views.past import Point
 from ableloop.logic.monotone import signs_of_rule
 from ableloop.logic.rule import Rule
 

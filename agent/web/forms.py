@@ -10,13 +10,13 @@ from fastapi import APIRouter, Form, UploadFile
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from ableloop.agent.campaign import Campaign
-from ableloop.agent.receipts import Receipt
+from ableloop.agent.intake.receipts import Receipt
 from ableloop.agent.web.views import Views
-from ableloop.logic.claims import Record
 from ableloop.logic.errors import InputError
-from ableloop.logic.files import write_atomically
-from ableloop.logic.results import Closure
-from ableloop.logic.tables import read_table
+from ableloop.logic.formats.files import write_atomically
+from ableloop.logic.formats.tables.experiments import read_table
+from ableloop.logic.records.claims import Record
+from ableloop.logic.records.results import Closure
 
 Text = Annotated[str, Form()]
 _KEPT_UPLOADS = 16

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ableloop.agent.history import Change, concerns
+from ableloop.agent.views.changes import Change, concerns
 from ableloop.agent.web import charts
 from ableloop.agent.web.advice import next_step
-from ableloop.logic.queries import Query, Request
-from ableloop.protocols.plates import SHAPES
+from ableloop.logic.records.queries import Query, Request
+from ableloop.protocols.planning.plates import SHAPES
 
 if TYPE_CHECKING:
     from ableloop.agent.reading import CampaignReader

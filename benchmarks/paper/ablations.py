@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from ableloop.inference import PROPOSERS, Pool
-from ableloop.inference.search import search
+from ableloop.inference.search.default import search
 from benchmarks.harness import campaign, on_all_cores, print_table, summary
 from benchmarks.paper.study import Study, percent
 

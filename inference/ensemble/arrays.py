@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ableloop.inference.kernels import Counts, Floats, Words
-from ableloop.logic.clauses import Clause, Tissue
-from ableloop.logic.endpoints import Problem
-from ableloop.logic.observations import UNKNOWN, Values
+from ableloop.logic.clauses.problem import Problem
+from ableloop.logic.clauses.tissue import Clause, Tissue
+from ableloop.logic.records.observations import UNKNOWN, Values
 
 UNIT = 720_720
 """The cost of one wrong read-out. Costs are integers, so that ties are exact on any machine."""

@@ -12,11 +12,11 @@ from ableloop.inference.ensemble.attractors import attractor_means
 from ableloop.inference.ensemble.searches import Model
 from ableloop.inference.ensemble.similarity import cost_of
 from ableloop.inference.kernels import Counts
-from ableloop.logic.clauses import Clause
-from ableloop.logic.endpoints import Problem
-from ableloop.logic.ensemble_report import Forecast
+from ableloop.logic.clauses.problem import Problem
+from ableloop.logic.clauses.tissue import Clause
 from ableloop.logic.errors import InputError
-from ableloop.logic.observations import UNKNOWN, Values
+from ableloop.logic.records.ensemble_report import Forecast
+from ableloop.logic.records.observations import UNKNOWN, Values
 
 
 @dataclass(frozen=True)

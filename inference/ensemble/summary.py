@@ -13,7 +13,9 @@ import numpy as np
 from ableloop.inference.ensemble.arrays import UNIT
 from ableloop.inference.ensemble.compiled import Compiled
 from ableloop.inference.ensemble.searches import Found, Model, Outcome
-from ableloop.logic.ensemble_report import (
+from ableloop.logic.errors import InputError
+from ableloop.logic.expression import Expression, quoted
+from ableloop.logic.records.ensemble_report import (
     Cluster,
     EnsembleReport,
     Forecast,
@@ -21,8 +23,6 @@ from ableloop.logic.ensemble_report import (
     Mechanism,
     ReadOut,
 )
-from ableloop.logic.errors import InputError
-from ableloop.logic.expression import Expression, quoted
 
 _TOLERANCE = 0.02
 """With no threshold, a member's error may exceed the best one by this share."""

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from ableloop.inference.evidence import flags_of
+from ableloop.inference.evidence.columns import flags_of
 from ableloop.inference.neural.network import RuleNetwork
 from ableloop.inference.neural.rows import CORE, KINDS, Prefix, Prefixes, Rows, action_of
 from ableloop.inference.neural.synthetic import random_dataset

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from ableloop.logic.canalizing import Step
-from ableloop.logic.observations import Values
+from ableloop.logic.records.observations import Values
 
 CORE = 4
 KINDS = 5

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
-from ableloop.inference.evidence import Evidence
+from ableloop.inference.evidence.columns import Evidence
 from ableloop.inference.neural.beam import candidates
 from ableloop.inference.neural.checkpoints import SHIPPED, trained
 from ableloop.inference.neural.rows import Rows
-from ableloop.inference.pool import Pool
+from ableloop.inference.search.pool import Pool
 from ableloop.logic.rule import Rule
 
 _BLOCK_CELLS, _LARGEST_BLOCK = 500_000, 64

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ableloop.inference.evidence import flags_of
-from ableloop.inference.prior import NEW_LAYER, activator_chance, width_odds
+from ableloop.inference.evidence.columns import flags_of
+from ableloop.inference.search.rule_costs import NEW_LAYER, activator_chance, width_odds
 from ableloop.logic.canalizing import Step, rule_of
-from ableloop.logic.observations import UNKNOWN, Values
+from ableloop.logic.records.observations import UNKNOWN, Values
 from ableloop.logic.rule import Rule, all_rows, input_columns
 
 _GENES, _ROWS = (4, 80), (16, 800)

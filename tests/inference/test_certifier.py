@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from ableloop.inference import lift_cert
-from ableloop.inference.audits import add_one_rivals, swap_one_rivals
-from ableloop.inference.hidden import blind_spots
+from ableloop.inference.audits.blind_spots import blind_spots
+from ableloop.inference.audits.cells import add_one_rivals, swap_one_rivals
 from ableloop.logic import Rule
 from tests.helpers import all_states, evidence_for, outputs_of
 

@@ -6,14 +6,14 @@ import pytest
 from scipy.optimize import linear_sum_assignment
 
 from ableloop.agent import ensemble
-from ableloop.agent.bundled import write_example
+from ableloop.agent.jobs.examples import write_example
 from ableloop.inference.ensemble.arrays import UNIT
 from ableloop.inference.ensemble.compiled import Compiled
 from ableloop.inference.ensemble.searches import search
 from ableloop.inference.ensemble.settings import Search
 from ableloop.logic import InputError, Network, Problem, read_bnet, read_problem
-from ableloop.logic.clauses import Clause, Signal, Tissue
-from ableloop.logic.endpoints import Experiment
+from ableloop.logic.clauses.problem import Experiment
+from ableloop.logic.clauses.tissue import Clause, Signal, Tissue
 
 
 @pytest.fixture(scope="module")

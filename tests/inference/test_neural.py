@@ -9,7 +9,7 @@ from ableloop.agent import Campaign, simulated, train
 from ableloop.inference import Evidence, fit, proposer_named
 from ableloop.inference.neural.checkpoints import SHIPPED, read
 from ableloop.inference.neural.synthetic import random_dataset, random_rule
-from ableloop.inference.proposers import neural_source
+from ableloop.inference.search.registry import neural_source
 from ableloop.logic import InputError, Observations, Rule, compare, random_network
 from ableloop.logic.canalizing import layers_of, rule_of
 from tests.helpers import all_states, cli, cli_json, evidence_for, outputs_of
@@ -138,7 +138,7 @@ def test_d4_rescues_what_the_proposer_misses_and_marks_it(cell_cycle, untrained)
 
 
 def test_an_interrupted_training_resumes_to_the_same_weights(tmp_path, monkeypatch):
-    monkeypatch.setattr("ableloop.agent.training._SAVE_EVERY", 2)
+    monkeypatch.setattr("ableloop.agent.jobs.training._SAVE_EVERY", 2)
 
     def interrupt(done, loss):
         raise KeyboardInterrupt

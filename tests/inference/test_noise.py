@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from ableloop.inference import fit, lift_cert
-from ableloop.inference.evidence import Evidence
-from ableloop.inference.noise import error_bound, estimate_noise, row_margin
+from ableloop.inference.evidence.columns import Evidence
+from ableloop.inference.evidence.noise import error_bound, estimate_noise, row_margin
 from ableloop.logic import InputError, Observations, compare, parse_bnet, random_network
 
 

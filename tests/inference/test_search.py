@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from ableloop.inference import fit, proposer_named
-from ableloop.inference.wiring import Wiring
+from ableloop.inference.search.wiring import Wiring
 from ableloop.logic import InputError, Rule, compare, parse_bnet, random_network
 from ableloop.logic.rule import cofactors
 from tests.helpers import all_states, evidence_for, outputs_of

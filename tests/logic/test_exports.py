@@ -8,9 +8,9 @@ import pytest
 from ableloop.agent import Campaign, fit_table, simulated
 from ableloop.inference import fit
 from ableloop.logic import InputError, export_model, parse_bnet, read_bnet, read_model
-from ableloop.logic.aliases import identifiers
 from ableloop.logic.equivalence import equivalent
-from ableloop.logic.knowledge import read_prior
+from ableloop.logic.formats.models.aliases import identifiers
+from ableloop.logic.formats.priors import read_prior
 from tests.helpers import all_states, cli_json
 
 NAMES = ("NF-kB", "NF_kB", "true", '<a b="&">', "4EBP1", "#β x", "Alone")

@@ -1,8 +1,9 @@
 import openpyxl
 import pytest
 
-from ableloop.logic import InputError, files, read_table
-from ableloop.logic.levels import settled
+from ableloop.logic import InputError, read_table
+from ableloop.logic.formats import files
+from ableloop.logic.records.levels import settled
 
 CLEAN = "before:A,before:B,after:A,after:B\n0,1,1,\n1,0,0,1\n"
 STEPS = [("01", "1?"), ("10", "01")]

@@ -2,7 +2,7 @@ import numpy as np
 
 from ableloop.agent import replayed
 from ableloop.logic import compare, parse_bnet, random_network, read_table
-from ableloop.logic.observations import values_of
+from ableloop.logic.records.observations import values_of
 from tests.helpers import all_states, cli, cli_json, outputs_of, write_table
 
 

@@ -6,7 +6,7 @@ import pytest
 from ableloop.agent import Campaign, simulated
 from ableloop.logic import InputError, compare, parse_bnet, random_network
 from ableloop.protocols import Design
-from ableloop.protocols.limits import Limits
+from ableloop.protocols.benches.forcing import Limits
 from benchmarks.real_bench import limited as limited_campaign
 from tests.helpers import all_states, answers, filled, read_rows, write_rows
 

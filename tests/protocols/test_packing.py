@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from ableloop.protocols.demands import Demands
-from ableloop.protocols.packing import Ledger
+from ableloop.protocols.planning.demands import Demands
+from ableloop.protocols.planning.packing import Ledger
 from tests.helpers import all_states
 
 GENES = 6

@@ -3,7 +3,8 @@ import pytest
 from ableloop.agent import simulated
 from ableloop.inference import fit
 from ableloop.logic import InputError, compare, random_network
-from ableloop.logic.knowledge import Knowledge, read_prior
+from ableloop.logic.formats.priors import read_prior
+from ableloop.logic.records.knowledge import Knowledge
 
 GENES = ["A", "B", "C", "NF kB"]
 

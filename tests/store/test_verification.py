@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from ableloop.agent import Campaign, simulated
-from ableloop.inference.audits import add_one_rivals, swap_one_rivals
+from ableloop.inference.audits.cells import add_one_rivals, swap_one_rivals
 from ableloop.logic import Certificate, Observation, Rule
 from ableloop.store.chain import Head, linked
 from ableloop.store.checker import Checker

@@ -1,0 +1,1 @@
+"""Taking results into a campaign, and withdrawing them."""

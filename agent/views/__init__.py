@@ -1,0 +1,1 @@
+"""Looking at a campaign: its changes, its past, and the evidence on one gene."""

@@ -1,0 +1,1 @@
+"""The calculations behind the audits: which rivals of a rule survive the evidence."""

@@ -1,0 +1,1 @@
+"""From observations to weighted evidence about each gene's rule."""

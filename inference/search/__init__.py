@@ -1,0 +1,1 @@
+"""Proposers: finding the rules that fit, the likeliest first."""

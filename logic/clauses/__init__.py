@@ -1,0 +1,1 @@
+"""MC-Boomer's clause models, and the problem of fitting them to endpoints."""

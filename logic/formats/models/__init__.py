@@ -1,0 +1,1 @@
+"""Boolean models as .bnet, AEON, SBML-qual and graphs."""

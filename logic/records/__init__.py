@@ -1,0 +1,1 @@
+"""What is asked, observed and claimed, as the log keeps it and as users see it."""

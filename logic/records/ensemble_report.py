@@ -1,0 +1,66 @@
+"""What an ensemble of models says. It is consistent with the data, and never certified."""
+
+from pydantic import Field
+
+from ableloop.logic.records.claims import Record
+
+CLAIM = "Consistent with the data as far as the similarity says. Not certified."
+
+
+class ReadOut(Record):
+    """`predicted` is the node's mean over the attractor."""
+
+    experiment: str
+    node: str
+    observed: float
+    predicted: float
+
+
+class Mechanism(Record):
+    """One pruned model. `clauses` are those beyond the base; `rules` has each node's formula."""
+
+    similarity: float
+    mean_squared_error: float
+    clauses: list[str]
+    rules: dict[str, str]
+    missed: list[ReadOut]
+
+
+class Interaction(Record):
+    clause: str
+    frequency: float
+    """The share of members that have it."""
+    effect: float
+    """The mean similarity that those members lose without it."""
+
+
+class Cluster(Record):
+    share: float
+    representative: Mechanism
+
+
+class Forecast(Record):
+    value: bool
+    agreement: float
+    """The share of members that end at this value. A cycle counts by the time spent there."""
+
+
+class EnsembleReport(Record):
+    """A member is the best model of an independent search, if that is about as good as any."""
+
+    claim: str = CLAIM
+    best: Mechanism
+    ceiling: float
+    """The highest similarity that Boolean values can have to these levels."""
+    read_outs: int
+    searches: int
+    iterations: int
+    members: int
+    models: int
+    pruned_models: int
+    """The distinct models that were kept, as found and after pruning."""
+    interactions: list[Interaction]
+    clusters: list[Cluster]
+    against_prior: list[str] = Field(default_factory=list)
+    """Required interactions that the best model cannot have without a loss."""
+    notes: list[str] = Field(default_factory=list)

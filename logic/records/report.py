@@ -1,0 +1,141 @@
+"""The recoverability map: for each gene, a checkable claim or the evidence that is missing."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from html import escape
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from ableloop.logic.errors import needs_extra
+from ableloop.logic.formula import formula
+from ableloop.logic.records.claims import Audit, Finding, Record, Status
+from ableloop.logic.records.ensemble_report import EnsembleReport
+from ableloop.logic.records.thresholds import Threshold
+from ableloop.logic.rule import Rule
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_LISTED = 3
+
+
+def some(names: Sequence[str]) -> str:
+    more = len(names) - _LISTED
+    return ", ".join(names[:_LISTED]) + f" and {more} more" * (more > 0)
+
+
+class GeneReport(Record):
+    """`table[i]` is the best guess for the row in which regulator j has bit j of i."""
+
+    status: Status
+    blocked: bool
+    regulators: list[str]
+    rule: str | None
+    table: str | None
+    missing_rows: list[int]
+    awaiting: list[Audit]
+    clashing_observations: list[str]
+    note: str
+    threshold: Threshold | None = None
+    monotone: bool = False
+    """Whether the status holds only among monotone rules."""
+    heuristic: bool = False
+    """Whether the rule comes from D4."""
+
+    @classmethod
+    def of(cls, finding: Finding, genes: Sequence[str]) -> "GeneReport":
+        rule = finding.rule
+        return cls(
+            status=finding.status,
+            blocked=finding.blocked,
+            regulators=[genes[regulator] for regulator in finding.regulators],
+            rule=formula(rule, genes) if rule else None,
+            table=finding.table,
+            missing_rows=list(finding.missing_rows),
+            awaiting=list(finding.awaiting),
+            clashing_observations=list(finding.clash),
+            note=finding.note,
+            monotone=finding.monotone,
+        )
+
+    @property
+    def label(self) -> str:
+        """The status with its qualifiers, as people are shown it."""
+        weaker = self.monotone and self.status != "open"
+        return self.status + ", if monotone" * weaker + ", blocked" * self.blocked
+
+    @property
+    def lacking(self) -> str:
+        """In words, what stands between it and a certificate."""
+        part = ""
+        if self.clashing_observations:
+            part = f"a check of {some(self.clashing_observations)}, which clash"
+        elif self.table is None and not self.note:
+            part = "read-outs"
+        elif self.missing_rows:
+            row = " ".join(
+                f"{name}={int(on)}" for name, on in self.row(self.missing_rows[0]).items()
+            )
+            more = len(self.missing_rows) - 1
+            part = f"row {row}" + f" and {more} more" * bool(more)
+        elif self.awaiting:
+            part = f"audits: {', '.join(self.awaiting)}"
+        return ". ".join(filter(None, [part, self.note]))
+
+    def row(self, index: int) -> dict[str, bool]:
+        """A table row by name, such as one of `missing_rows`."""
+        return {name: bool(index >> j & 1) for j, name in enumerate(self.regulators)}
+
+
+class Report(Record):
+    observations: int
+    rounds: int = 0
+    pending: int = 0
+    finished: bool = True
+    stop_reason: str | None = None
+    noise: float | None = 0.0
+    """The flip rate in use; None until an estimate can be made."""
+    genes: dict[str, GeneReport] = Field(repr=False)
+    ensemble: EnsembleReport | None = Field(default=None, repr=False)
+    """In an endpoint campaign, what its models say."""
+
+    def counts(self) -> Counter[Status]:
+        """The number of genes with each status."""
+        return Counter(gene.status for gene in self.genes.values())
+
+    def to_dataframe(self) -> "DataFrame":
+        """A row for each gene."""
+        with needs_extra("notebook"):
+            from pandas import DataFrame
+        rows = {name: gene.model_dump() for name, gene in self.genes.items()}
+        return DataFrame.from_dict(rows, orient="index").rename_axis("gene")
+
+    def _repr_html_(self) -> str:
+        """How a notebook shows it."""
+        rows = [("th", ("Gene", "Status", "Rule", "Still needs"))]
+        rows += [("td", (n, g.label, g.rule or "", g.lacking)) for n, g in self.genes.items()]
+        lines = ("".join(f"<{tag}>{escape(text)}</{tag}>" for text in row) for tag, row in rows)
+        return f"<table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>"
+
+    def with_thresholds(self, thresholds: Mapping[int, Threshold]) -> "Report":
+        genes = dict(self.genes)
+        for at, (name, gene) in enumerate(self.genes.items() if thresholds else ()):
+            if threshold := thresholds.get(at):
+                note = threshold.note() or gene.note
+                genes[name] = gene.model_copy(update={"threshold": threshold, "note": note})
+        return self.model_copy(update={"genes": genes})
+
+    def rules(self) -> list[Rule | None]:
+        """Each gene's rule over gene positions, None where there is no guess."""
+        position = {name: at for at, name in enumerate(self.genes)}
+        return [
+            None
+            if gene.table is None
+            else Rule.from_outputs(tuple(position[name] for name in gene.regulators), gene.table)
+            for gene in self.genes.values()
+        ]
+
+
+def gene_reports(findings: Sequence[Finding], genes: Sequence[str]) -> dict[str, GeneReport]:
+    return {gene: GeneReport.of(found, genes) for gene, found in zip(genes, findings, strict=True)}

@@ -1,0 +1,120 @@
+"""What comes back from an oracle, before it is matched against what was asked."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from math import isfinite, isnan
+from numbers import Real
+from typing import Literal, get_args
+
+import numpy as np
+
+from ableloop.logic.errors import InputError, RefusedError
+from ableloop.logic.records.observations import Kind, Observation
+from ableloop.logic.records.thresholds import Threshold
+
+NUMBER = "~"
+"""In a state, stands for a number other than 0 and 1, which is among the raw values."""
+
+Closure = Literal["failed", "infeasible"]
+Reading = Mapping[str, bool | float | None] | Closure
+"""One query's answer: each gene's value (None for unknown), or why there is none."""
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """One experiment as reported. States have a character for each gene, as in `Observation`.
+
+    `before` has `=` for each gene that the report leaves as it was asked.
+    """
+
+    id: str
+    before: str
+    after: str
+    held: str = ""
+    kind: Kind = "step"
+    closure: Closure | None = None
+    correction: str = ""
+    notes: Mapping[str, str] = field(default_factory=dict)
+    place: str = ""
+    """Where it stands in its file, such as `line 7`."""
+    raw_before: dict[int, float] | None = None
+    raw_after: dict[int, float] | None = None
+
+    @property
+    def is_read(self) -> bool:
+        return bool(self.raw_after or self.after.strip("?"))
+
+    def observation(self, name: str, before: str) -> Observation:
+        return Observation(
+            name, before, self.after, self.held, self.kind, self.raw_before, self.raw_after
+        )
+
+
+@dataclass(frozen=True)
+class Results:
+    """A batch of results, with an account of everything else that its source held."""
+
+    genes: Sequence[str]
+    rows: Sequence[Result]
+    source: str = ""
+    skipped: Sequence[tuple[str, str]] = ()
+    """(place, reason) for each row that is not an experiment."""
+    problems: Sequence[str] = ()
+    assumptions: tuple[str, ...] = ()
+    thresholds: Mapping[int, Threshold] = field(default_factory=dict)
+    """Thresholds that the source itself suggests."""
+    lists_holds: bool = False
+    """Whether it has columns for holds, so that a row with none says that none was made."""
+    settled: bool = False
+    """Whether `levels.settled` has told Boolean values from continuous ones."""
+
+    @classmethod
+    def of(
+        cls, readings: Mapping[str, Reading], genes: Sequence[str], source: str = ""
+    ) -> "Results":
+        """From query ids to readings. A gene that is left out is unknown."""
+        if not isinstance(readings, Mapping):
+            raise InputError("Give the results as a mapping from query id to {gene: value}.")
+        known = set(genes)
+        return cls(genes, [_result(*item, genes, known) for item in readings.items()], source)
+
+    def observations(self) -> list[Observation]:
+        """The settled rows, for a table that answers no campaign's questions."""
+        if self.problems:
+            raise RefusedError(self.source, self.problems)
+        return [
+            row.observation(row.place, row.before.replace("=", "?"))
+            for row in self.rows
+            if row.closure is None
+        ]
+
+
+def _result(query_id: str, reading: Reading, genes: Sequence[str], known: set[str]) -> Result:
+    if not isinstance(query_id, str) or not query_id:
+        raise InputError(f"{query_id!r} is not a query id. Use `query.id`.")
+    as_asked = "=" * len(genes)
+    if isinstance(reading, str) and reading in get_args(Closure):
+        return Result(query_id, as_asked, "?" * len(genes), closure=reading)
+    if not isinstance(reading, Mapping):
+        raise InputError(
+            f'{query_id}: give {{gene: value}}, "failed" or "infeasible", not {reading!r}.'
+        )
+    for stranger in reading.keys() - known:
+        raise InputError(f"{query_id}: {stranger!r} is not a gene of this campaign.")
+    after, raw = list[str](), dict[int, float]()
+    for at, gene in enumerate(genes):
+        value = reading.get(gene)
+        if isinstance(value, bool | np.bool_):
+            after.append("T" if value else "F")
+        elif value is None or (isinstance(value, Real) and isnan(value)):
+            after.append("?")
+        elif not isinstance(value, Real) or not isfinite(value):
+            raise InputError(
+                f"{query_id}: {gene} is {value!r}. Use True, False, or None for unknown."
+            )
+        elif value in (0, 1):
+            after.append("1" if value else "0")
+        else:
+            after.append(NUMBER)
+            raw[at] = float(value)
+    return Result(query_id, as_asked, "".join(after), raw_after=raw or None)

@@ -1,0 +1,1 @@
+"""Which experiments an oracle can carry out."""

@@ -1,0 +1,1 @@
+"""From what the audits still want to a round of wells."""

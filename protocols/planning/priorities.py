@@ -1,0 +1,130 @@
+"""How far each gene is from a certificate, and so how much its demands weigh.
+
+Distances are in queries. The gene that is furthest away sets the length of the campaign, so its
+demands come first and the others ride along. But one that is far wider than all the rest does not
+push them aside.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from ableloop.inference.audits.blind_spots import refutation
+from ableloop.inference.executors import each_gene
+from ableloop.inference.kernels import Floats
+from ableloop.logic.records.claims import Finding
+from ableloop.logic.records.observations import Values
+from ableloop.protocols.benches.free import Bench
+from ableloop.protocols.planning.demands import Demands, disputes
+from ableloop.protocols.planning.packing import Ledger
+from ableloop.protocols.planning.prospects import prospects
+from ableloop.protocols.risks import WORST_GENE
+from ableloop.protocols.situation import Situation
+
+_URGENCY = 4
+_QUERIES_PER_E_FOLD = 15
+_DISPUTE_WEIGHT = 4
+_DISPUTED_ROUNDS = 4
+_AIM = 0.98
+_SPENT = 0.01
+
+
+class Needs:
+    """The demands of the default protocol: table rows, disputes with rivals, and blind spots."""
+
+    def __init__(self, situation: Situation, bench: Bench) -> None:
+        genes, findings, evidence = situation.genes, situation.findings, situation.evidence
+        self._names, self._limit = situation.design.genes, _AIM * situation.design.risk_limit
+        found = prospects(situation, bench)
+        self.trials = [one.trial for one in found.values() if one.trial]
+        rows = [one.cells for one in found.values() if one.cells]
+        spots = [one.practice for one in found.values() if one.practice]
+        audited = [one.audited for one in found.values() if one.audited]
+        unsure = [
+            gene for gene, found in enumerate(findings) if _is_disputed(found, situation.rounds)
+        ]
+        disputed = each_gene(partial(_disputed, situation, bench), unsure)
+        sizes = [sum(len(part.owner) for part in kind) for kind in (rows, disputed, spots)]
+        self._rows, self._disputes = slice(sizes[0]), slice(sizes[0], sizes[0] + sizes[1])
+        self._spots = slice(sizes[0] + sizes[1], None)
+        keep = refutation(evidence.noise)
+        self.ledger = Ledger(
+            [*rows, *disputed, *spots],
+            genes,
+            keep=np.repeat([1.0, keep, keep], sizes),
+            step=np.repeat([1.0, 0.0, 0.0], sizes),
+        )
+        self._audit = Ledger(audited, genes, keep)
+        self._total_limit = self._limit * max(
+            1, sum(bool(one.audited or not one.trial) for one in found.values())
+        )
+        self._pursued, self._unreachable = np.zeros(genes, bool), np.zeros(genes)
+        others = np.ones(genes)
+        for gene, one in found.items():
+            self._pursued[gene], self._unreachable[gene] = bool(one.practice), one.unreachable
+            if one.trial and (rule := findings[gene].rule):
+                others[gene] = max(1, evidence.suspects(gene, rule).sum())
+        self._outliers = np.array([len(f.regulators) > situation.wiring.widest for f in findings])
+        self._others = others[self.ledger.owner[self._rows]]
+
+    def distances(self) -> tuple[Floats, Floats]:
+        """For each gene, the queries needed to cover its rows, and to bring its risk down.
+
+        Two states that differ in all the other genes cover a row.
+        """
+        left, genes = self.ledger.left[self._rows], self.ledger.genes
+        visits = np.ceil(left / self._others)
+        removable = np.bincount(self._audit.owner, self._audit.left, genes)
+        risks = removable + self._unreachable
+        excess = np.maximum(risks.sum() / self._total_limit, risks / (WORST_GENE * self._limit))
+        return (
+            np.bincount(self.ledger.owner[self._rows], visits, genes).astype(float),
+            _QUERIES_PER_E_FOLD
+            * np.log(np.maximum(excess, 1))
+            * (self._pursued & (removable > _SPENT * self._limit)),
+        )
+
+    def weights(self, rows: Floats, risks: Floats) -> Floats:
+        """Each demand's weight, such that meeting it is worth the queries that it saves."""
+        left, owner = self.ledger.left, self.ledger.owner
+        distances = np.maximum(rows, risks) * ~self._outliers
+        furthest = (distances.max() or max(rows.max(), risks.max())) + 2
+        rows, risks = np.minimum(rows, furthest - 2), np.minimum(risks, furthest - 2)
+        weights = np.full(len(left), float(_DISPUTE_WEIGHT))
+        urgency = ((rows + 2) / furthest) ** _URGENCY
+        weights[self._rows] = urgency[owner[self._rows]] / left[self._rows].clip(1, self._others)
+        urgency = ((risks + 2) / furthest) ** _URGENCY
+        total = max(left[self._spots].sum(), 1e-12)
+        weights[self._spots] = urgency[owner[self._spots]] * (_QUERIES_PER_E_FOLD / total)
+        return weights
+
+    def strike(self, state: Values) -> Floats:
+        """Count the state as read. Returns how much of each demand it met."""
+        self._audit.strike(state)
+        return self.ledger.strike(state)
+
+    def purpose(self, gains: Floats) -> str:
+        """In plain words, the main things that a state with these gains is for."""
+        parts = []
+        for kind, words in (
+            (self._disputes, "decides between rival rules for {}"),
+            (self._rows, "fills in the truth table of {}"),
+            (self._spots, "looks for missed regulators of {}"),
+        ):
+            served = np.bincount(self.ledger.owner[kind], gains[kind], self.ledger.genes)
+            if top := [self._names[g] for g in np.argsort(-served, kind="stable")[:2] if served[g]]:
+                parts.append(words.format(" and ".join(top)))
+        text = "; ".join(parts[:2]) or "confirms the rules on a fresh state"
+        return text[0].upper() + text[1:]
+
+
+def _is_disputed(found: Finding, rounds: int) -> bool:
+    """A rule that has lasted through several rounds of disputes only lacks rows."""
+    unsure = found.unsettled and found.table and rounds - found.since_round < _DISPUTED_ROUNDS
+    return bool(unsure and (found.missing_rows or "swap-one" in found.awaiting))
+
+
+def _disputed(situation: Situation, bench: Bench, gene: int) -> Demands:
+    rule, rng = situation.findings[gene].rule, situation.rng("disputes", gene, situation.rounds)
+    assert rule is not None
+    return bench.affordable(bench.attainable(disputes(situation, gene, rule, rng)), rng)
