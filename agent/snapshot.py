@@ -38,7 +38,7 @@ def situation_of(
         fruitless_in=np.array([state.asked_in[str(name)] for name in fruitless.ids], np.int64),
         recorded=recorded,
         assumptions=tuple(
-            sorted({a for declared in set(state.assumptions.values()) for a in declared})
+            sorted({a for name in state.observations for a in state.assumptions.get(name, ())})
         ),
     )
 

@@ -79,6 +79,15 @@ class ResultsRetracted(Record):
     reason: str
 
 
+class ResultsRestored(Record):
+    """Undoes the retraction of these ids or, where they are not retracted, their closure."""
+
+    type: Literal["results_restored"] = "results_restored"
+    ids: tuple[str, ...]
+    by: str
+    reason: str
+
+
 class QueriesClosed(Record):
     type: Literal["queries_closed"] = "queries_closed"
     ids: tuple[str, ...]
@@ -138,6 +147,7 @@ Event = (
     | ResultsRecorded
     | ResultsCorrected
     | ResultsRetracted
+    | ResultsRestored
     | QueriesClosed
     | ThresholdsSet
     | GenesAssessed

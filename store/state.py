@@ -28,6 +28,9 @@ class State:
     closed: dict[str, Closure] = field(default_factory=dict)
     observations: dict[str, Observation] = field(default_factory=dict)
     retracted: set[str] = field(default_factory=set)
+    withdrawn: dict[str, Observation] = field(default_factory=dict)
+    """What the retracted wells had read, if anything."""
+    restored: set[str] = field(default_factory=set)
     unrequested: set[str] = field(default_factory=set)
     assumptions: dict[str, tuple[str, ...]] = field(default_factory=dict)
     thresholds: dict[int, Threshold] = field(default_factory=dict)
@@ -89,6 +92,8 @@ class State:
             case events.ResultsRetracted():
                 self._withdraw(event.ids)
                 self.retracted.update(event.ids)
+            case events.ResultsRestored():
+                self._restore(event.ids)
             case events.QueriesClosed():
                 self._withdraw(event.ids)
                 self.closed.update(dict.fromkeys(event.ids, event.closure))
@@ -117,6 +122,7 @@ class State:
         self.unrequested.update(name for name in recorded if name not in self.requests)
         for name in recorded:
             self.pending.pop(name, None)
+            self.withdrawn.pop(name, None)
         if isinstance(event, events.ResultsCorrected):
             self.retracted.difference_update(recorded)
             self.closed = {name: why for name, why in self.closed.items() if name not in recorded}
@@ -127,6 +133,19 @@ class State:
     def _withdraw(self, ids: tuple[str, ...]) -> None:
         for name in ids:
             self.pending.pop(name, None)
-            self.observations.pop(name, None)
-            self.assumptions.pop(name, None)
+            if seen := self.observations.pop(name, None):
+                self.withdrawn[name] = seen
+        self.stop_reason = None
+
+    def _restore(self, ids: tuple[str, ...]) -> None:
+        for name in ids:
+            if name in self.retracted:
+                self.retracted.remove(name)
+            else:
+                del self.closed[name]
+            if seen := self.withdrawn.pop(name, None):
+                self.observations[name] = decided(seen, self.thresholds)
+            elif name not in self.closed:
+                self.pending[name] = self.requests[name]
+        self.restored.update(ids)
         self.stop_reason = None
