@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 from ableloop.agent import folder
 from ableloop.agent.intake.joining import Intake, Terms, check_replaceable
-from ableloop.agent.intake.receipts import Receipt, RowAccount
-from ableloop.agent.intake.retraction import retractable
+from ableloop.agent.intake.receipts import OutdatedError, Receipt, RowAccount
+from ableloop.agent.intake.withdrawals import restorations, retractions
 from ableloop.agent.reading import CampaignReader, PathName
 from ableloop.agent.settings import Settings
 from ableloop.agent.views.changes import state_at
@@ -28,6 +28,7 @@ from ableloop.store import events
 from ableloop.store.chain import Head, unlinked
 from ableloop.store.documents import LogDocument, read_document
 from ableloop.store.journal import Clock, Draft, utc_now
+from ableloop.store.state import State
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -127,11 +128,13 @@ class Campaign(CampaignReader):
         correct: str = "",
         imports: bool = False,
         by: str | None = None,
+        previewed: Receipt | None = None,
     ) -> Receipt:
         """Record readings by query id, or a sheet, and update the rules and certificates.
 
         `correct` is the reason that allows a recorded value to change. `imports` allows rows that
         nobody asked for among those that were. A dry run returns its problems and records nothing.
+        Given its receipt as `previewed`, the call records exactly that, or raises.
         """
         if isinstance(results, str | PathLike):
             results = read_table(results, self.genes)
@@ -143,7 +146,7 @@ class Campaign(CampaignReader):
         def decide(draft: Draft) -> Receipt:
             earlier, intake = draft.state, Intake(draft.state, batch, terms)
             if intake.receipt.problems:
-                if dry_run:
+                if dry_run or previewed:
                     return intake.receipt
                 raise RefusedError(batch.source, intake.receipt.problems)
             for event in intake.events():
@@ -152,25 +155,33 @@ class Campaign(CampaignReader):
                 self._decisions(draft).reassess(earlier, batch.thresholds)
             return intake.receipt.with_effects(draft.events)
 
-        if dry_run:
-            return decide(Draft(self.journal.current(), self.journal.clock()))
-        return self.journal.commit(decide)
+        return self._carry_out(decide, dry_run, previewed)
 
-    def retract(self, ids: str | Iterable[str], reason: str, *, by: str | None = None) -> Receipt:
+    def retract(
+        self,
+        ids: str | Iterable[str],
+        reason: str,
+        *,
+        by: str | None = None,
+        dry_run: bool = False,
+        previewed: Receipt | None = None,
+    ) -> Receipt:
         """Withdraw results by id, plate or well. They stay in the log, but no longer count."""
-        if not reason.strip():
-            raise InputError("A retraction needs a reason.")
-        names = [ids] if isinstance(ids, str) else list(ids)
+        decide = self._amendment(events.ResultsRetracted, retractions, ids, reason, by)
+        return self._carry_out(decide, dry_run, previewed)
 
-        def decide(draft: Draft) -> Receipt:
-            earlier = draft.state
-            if withdrawn := tuple(retractable(earlier, names)):
-                draft.add(events.ResultsRetracted(ids=withdrawn, by=by or _user(), reason=reason))
-                self._decisions(draft).reassess(earlier)
-            rows = [RowAccount(place="", id=name, action="retracted") for name in withdrawn]
-            return Receipt(rows=rows, problems=[]).with_effects(draft.events)
-
-        return self.journal.commit(decide)
+    def reinstate(
+        self,
+        ids: str | Iterable[str],
+        reason: str,
+        by: str | None = None,
+        *,
+        dry_run: bool = False,
+        previewed: Receipt | None = None,
+    ) -> Receipt:
+        """Undo a retraction, or a mark of failed or infeasible, by id, plate or well."""
+        decide = self._amendment(events.ResultsRestored, restorations, ids, reason, by)
+        return self._carry_out(decide, dry_run, previewed)
 
     def run(
         self, oracle: Oracle | None = None, progress: Callable[[Report], None] | None = None
@@ -204,6 +215,40 @@ class Campaign(CampaignReader):
             self._decisions(draft).reassess(earlier)
 
         self.journal.commit(decide)
+
+    def _amendment(
+        self,
+        event: type[events.ResultsRetracted | events.ResultsRestored],
+        accounts: Callable[[State, list[str]], list[RowAccount]],
+        ids: str | Iterable[str],
+        reason: str,
+        by: str | None,
+    ) -> Callable[[Draft], Receipt]:
+        if not reason.strip():
+            raise InputError("Give a reason, for the log.")
+        names = [ids] if isinstance(ids, str) else list(ids)
+
+        def decide(draft: Draft) -> Receipt:
+            earlier, rows = draft.state, accounts(draft.state, names)
+            if changed := tuple(row.id for row in rows if row.action != "skipped"):
+                draft.add(event(ids=changed, by=by or _user(), reason=reason))
+                self._decisions(draft).reassess(earlier)
+            return Receipt(rows=rows, problems=[]).with_effects(draft.events)
+
+        return decide
+
+    def _carry_out(
+        self, decide: Callable[[Draft], Receipt], dry_run: bool, previewed: Receipt | None
+    ) -> Receipt:
+        def as_previewed(draft: Draft) -> Receipt:
+            receipt = decide(draft)
+            if previewed and (receipt != previewed or receipt.problems):
+                raise OutdatedError("The campaign has changed since the preview. Preview it again.")
+            return receipt
+
+        if dry_run:
+            return decide(Draft(self.journal.current(), self.journal.clock()))
+        return self.journal.commit(as_previewed)
 
     def _decisions(self, draft: Draft) -> "Decisions":
         from ableloop.agent.decisions import Decisions  # it loads numba, which reading never needs

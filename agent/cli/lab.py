@@ -1,6 +1,7 @@
-"""Commands for the bench: `init`, `ask`, `tell` and `retract`."""
+"""Commands for the bench: `init`, `ask`, `tell`, `retract` and `restore`."""
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -85,33 +86,52 @@ def tell(
     with agent.Campaign.open(folder) as campaign, compile_notice():
         results = options.read_results(sheet, campaign.genes, **reading)
         receipt = campaign.tell(results, dry_run=dry_run, correct=correct, imports=imports, by=by)
-        _print_receipt(receipt, campaign.status(), as_json)
+        _print_receipt(receipt, campaign.status(), as_json, dry_run)
     if receipt.problems:
         raise click.ClickException(f"{sheet} would be refused. Mend the problems listed.")
-    if dry_run:
-        click.echo("This was a dry run: nothing was recorded.", err=True)
 
 
-@click.command()
-@options.folder
-@click.argument("ids", metavar="ID...", nargs=-1, required=True)
-@click.option("--reason", required=True, help="Why, for the log.")
-@options.by
-@options.as_json
-def retract(folder: Path, ids: tuple[str, ...], reason: str, by: str | None, as_json: bool) -> None:
+def _amending(command: Callable[..., None]) -> click.Command:
+    for option in (
+        options.as_json,
+        options.by,
+        click.option(
+            "--dry-run", is_flag=True, help="List the wells and effects, and record nothing."
+        ),
+        click.option("--reason", required=True, help="Why, for the log."),
+        click.argument("ids", metavar="ID...", nargs=-1, required=True),
+        options.folder,
+    ):
+        command = option(command)
+    return click.command()(command)
+
+
+@_amending
+def retract(folder: Path, as_json: bool, **terms: Any) -> None:
     """Withdraw results by id (Q0007), plate (P1) or well (P1:A07)."""
     with agent.Campaign.open(folder) as campaign:
-        _print_receipt(campaign.retract(ids, reason, by=by), campaign.status(), as_json)
+        _print_receipt(campaign.retract(**terms), campaign.status(), as_json, terms["dry_run"])
 
 
-def _print_receipt(receipt: "Receipt", report: "logic.Report", as_json: bool) -> None:
+@_amending
+def restore(folder: Path, as_json: bool, **terms: Any) -> None:
+    """Undo a retraction, or a mark of failed or infeasible, by id, plate or well."""
+    with agent.Campaign.open(folder) as campaign:
+        _print_receipt(campaign.reinstate(**terms), campaign.status(), as_json, terms["dry_run"])
+
+
+def _print_receipt(
+    receipt: "Receipt", report: "logic.Report", as_json: bool, dry_run: bool
+) -> None:
     from ableloop.agent.cli import display
 
     if as_json:
         display.print_json(report, receipt=receipt.model_dump(mode="json"))
-        return
-    click.echo("\n".join(map(display.printable, receipt.lines())))
-    click.echo(display.progress_line(report))
+    else:
+        click.echo("\n".join(map(display.printable, receipt.lines())))
+        click.echo(display.progress_line(report))
+    if dry_run:
+        click.echo("This was a dry run: nothing was recorded.", err=True)
 
 
-COMMANDS = (init, ask, tell, retract)
+COMMANDS = (init, ask, tell, retract, restore)

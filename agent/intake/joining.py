@@ -142,8 +142,8 @@ class Intake:
             if key.lower() not in LAYOUT_COLUMNS or text != getattr(asked, key.lower(), None)
         }
         reason = row.correction or self._terms.correct
-        if name in state.retracted and (row.closure or not reason):
-            return "skipped", "it was retracted"
+        if name in state.retracted:
+            return "skipped", "it was retracted, and only `restore` brings it back"
         if row.closure:
             return self._close(name, row.closure)
         old = state.observations.get(name)
@@ -159,8 +159,8 @@ class Intake:
             new, change = merged(old, new, state.genes)
             if new is old:
                 return "skipped", "already recorded"
-        if name in state.closed or name in state.retracted:
-            change = f"it was reported {state.closed.get(name, 'retracted')}"
+        if name in state.closed:
+            change = f"it was reported {state.closed[name]}"
         if change and not reason:
             raise InputError(
                 f"{name} is already recorded, and {change}. To correct it, give the reason "

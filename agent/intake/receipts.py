@@ -1,15 +1,26 @@
-"""The account that a user gets of a batch of results or a retraction."""
+"""The account that a user gets of a batch of results, a retraction or a restoration."""
 
 from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
+from ableloop.logic.errors import InputError
 from ableloop.logic.records.claims import Record
 from ableloop.store.events import CertificateRevoked, CertificatesIssued, Event
+from ableloop.store.state import State
 
 Action = Literal[
-    "recorded", "completed", "corrected", "imported", "failed", "infeasible", "retracted", "skipped"
+    "recorded",
+    "completed",
+    "corrected",
+    "imported",
+    "failed",
+    "infeasible",
+    "retracted",
+    "restored",
+    "skipped",
 ]
+_NAMED = ("failed", "infeasible", "retracted", "restored")
 
 
 class RowAccount(Record):
@@ -17,6 +28,20 @@ class RowAccount(Record):
     id: str
     action: Action
     reason: str = ""
+    well: str = ""
+    """Such as `P1:A07`, if it was asked for."""
+
+
+def account(
+    state: State, name: str, action: Action, reason: str = "", place: str = ""
+) -> RowAccount:
+    request = state.requests.get(name)
+    well = f"{request.plate}:{request.well}" if request else ""
+    return RowAccount(place=place, id=name, action=action, reason=reason, well=well)
+
+
+class OutdatedError(InputError):
+    """The campaign has changed since a preview, so that the outcome would be another."""
 
 
 class Receipt(Record):
@@ -37,6 +62,9 @@ class Receipt(Record):
     def lines(self) -> list[str]:
         counts = Counter(row.action for row in self.rows)
         lines = [", ".join(f"{n} {action}" for action, n in counts.items()) or "No rows"]
+        for action in filter(counts.__contains__, _NAMED):
+            wells = (f"{r.id} {r.well}".strip() for r in self.rows if r.action == action)
+            lines.append(f"{action.capitalize()}: {', '.join(wells)}")
         lines += [
             f"{' '.join(filter(None, (row.place, row.id)))}: {row.action}, {row.reason}"
             for row in self.rows

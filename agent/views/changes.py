@@ -39,7 +39,7 @@ class Narrator:
         event, state = entry.event, self.state
         if isinstance(event, events.ResultsRecorded | events.ResultsCorrected):
             self._latest = tuple(observation.id for observation in event.observations)
-        elif isinstance(event, events.ResultsRetracted):
+        elif isinstance(event, events.ResultsRetracted | events.ResultsRestored):
             self._latest = event.ids
         told = [*_claims(event, state, self._latest), *_proceedings(event, state)]
         state.apply(event, entry.at)
@@ -54,8 +54,8 @@ class Narrator:
 
 
 def concerns(change: Change, gene: str) -> bool:
-    """A gene's history is its own claims, with any corrections and retractions."""
-    return change.gene == gene or change.kind in ("retracted", "corrected")
+    """A gene's history is its own claims, with any corrections, retractions and restorations."""
+    return change.gene == gene or change.kind in ("retracted", "restored", "corrected")
 
 
 def state_at(entries: Entries, moment: Moment, zone: str) -> State:
@@ -150,6 +150,8 @@ def _proceedings(event: Event, state: State) -> _Told:
             yield "corrected", None, f"by {event.by}: {event.reason}", ids
         case events.ResultsRetracted():
             yield "retracted", None, f"by {event.by}: {event.reason}", event.ids
+        case events.ResultsRestored():
+            yield "restored", None, f"by {event.by}: {event.reason}", event.ids
         case events.QueriesClosed():
             yield event.closure, None, f"{len(event.ids)} wells", event.ids
         case events.ThresholdsSet():
