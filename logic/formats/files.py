@@ -7,11 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
-
 from ableloop.logic.errors import InputError
 
 MAX_FILE_BYTES = 256 * 2**20
+_ENCODINGS = ("utf-8", "utf-16le", "utf-16be", "cp1252")
 
 
 def read_bytes(path: Path) -> bytes:
@@ -29,13 +28,25 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    """The file's text, from UTF-8, UTF-16 or Windows-1252."""
-    match = charset_normalizer.from_bytes(
-        read_bytes(path), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10
-    ).best()
-    if match is None:
-        raise InputError(f"{path} is not a text file. Save it as UTF-8.")
-    return str(match)
+    """The text of a UTF-8 file, with or without a byte-order mark."""
+    try:
+        return read_bytes(path).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def read_users_text(path: Path) -> str:
+    """Text as spreadsheets save it: UTF-16 with its mark, UTF-8, or else Windows-1252."""
+    from bs4 import UnicodeDammit  # slow to load, and most commands read no table
+
+    if not (content := read_bytes(path)):
+        return ""
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"])
+    text = decoded.unicode_markup or ""
+    if decoded.original_encoding not in _ENCODINGS or "\0" in text or text.startswith("%PDF"):
+        raise InputError(f"{path} is not a text file. Export what it holds as CSV, in UTF-8.")
+    return text
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -11,7 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from ableloop.logic.errors import InputError
-from ableloop.logic.formats.files import MAX_FILE_BYTES, read_bytes, read_text, write_atomically
+from ableloop.logic.formats.files import (
+    MAX_FILE_BYTES,
+    read_bytes,
+    read_users_text,
+    write_atomically,
+)
 
 MAX_TITLE_ROWS = 50
 MAX_CELLS = 150_000_000
@@ -71,7 +76,7 @@ def check_grid_path(path: Path) -> None:
 
 
 def _separations(path: Path) -> Iterator[tuple[str, Iterator[Row]]]:
-    lines = io.StringIO(read_text(path), newline="").readlines()
+    lines = io.StringIO(read_users_text(path), newline="").readlines()
 
     def rows(separator: str) -> Iterator[Row]:
         reader = csv.reader(chain(lines, [_END]), delimiter=separator, skipinitialspace=True)
