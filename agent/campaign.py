@@ -3,19 +3,21 @@
 import getpass
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from hashlib import sha256
 from os import PathLike
 from pathlib import Path
+from secrets import token_hex
 from typing import TYPE_CHECKING, Any, Self
 
 from ableloop.agent import folder
-from ableloop.agent.intake.joining import Intake, Terms, check_replaceable
+from ableloop.agent.intake.joining import Intake, Terms
+from ableloop.agent.intake.merging import slots_given_as_none
 from ableloop.agent.intake.receipts import OutdatedError, Receipt, RowAccount
 from ableloop.agent.intake.withdrawals import restorations, retractions
 from ableloop.agent.reading import CampaignReader, PathName
 from ableloop.agent.settings import Settings
-from ableloop.agent.views.changes import state_at
+from ableloop.agent.views.moments import state_at
 from ableloop.logic.errors import InputError, RefusedError
+from ableloop.logic.formats.files import write_atomically
 from ableloop.logic.formats.tables.experiments import read_table
 from ableloop.logic.formats.tables.frames import is_frame, read_frame
 from ableloop.logic.records.queries import Query
@@ -56,10 +58,8 @@ class Campaign(CampaignReader):
         path, checked = Path(path).absolute(), Settings.of({"genes": genes, **settings})
         checked.check_usable()
         campaign = cls(path, folder.new_log(path, checked, files or {}), clock)
-        tag = sha256(repr((path.name, checked.genes, checked.seed)).encode(errors="replace"))
-        created = events.CampaignCreated(
-            tag=f"C-{tag.hexdigest()[:6].upper()}", settings=checked.logged()
-        )
+        tag = f"C-{token_hex(6).upper()}"
+        created = events.CampaignCreated(tag=tag, settings=checked.logged())
 
         def begin(draft: Draft) -> None:
             if draft.state.genes:
@@ -102,7 +102,7 @@ class Campaign(CampaignReader):
         `out` names a sheet to write them to.
         """
         if out is not None:
-            check_replaceable(Path(out), self.journal.current())
+            self._check_replaceable(out)
         self.adopt_settings()
 
         def decide(draft: Draft) -> None:
@@ -141,10 +141,12 @@ class Campaign(CampaignReader):
         elif is_frame(results):
             results = read_frame(results, self.genes)
         batch = results if isinstance(results, Results) else Results.of(results, self.genes)
-        terms = Terms(by or _user(), correct.strip(), imports)
+        readings = results if isinstance(results, Mapping) and correct.strip() else {}
+        unknown = {name: slots_given_as_none(one, batch.genes) for name, one in readings.items()}
+        terms = Terms(by or _user(), correct.strip(), imports, unknown)
 
         def decide(draft: Draft) -> Receipt:
-            earlier, intake = draft.state, Intake(draft.state, batch, terms)
+            earlier, intake = draft.state, Intake(draft.state, batch, terms, self._archive())
             if intake.receipt.problems:
                 if dry_run or previewed:
                     return intake.receipt
@@ -215,6 +217,15 @@ class Campaign(CampaignReader):
             self._decisions(draft).reassess(earlier)
 
         self.journal.commit(decide)
+
+    def export_report(self, path: PathName) -> None:
+        """Write every view of the campaign as one HTML file."""
+        from ableloop.agent.web.views import Views  # it loads Jinja, which little else needs
+
+        if Path(path).suffix.lower() not in (".html", ".htm"):
+            raise InputError(f"{path}: a report is HTML. End the name with .html.")
+        still = CampaignReader(self.path, self.journal.log.until(self.head), self.journal.clock)
+        write_atomically(Path(path), Views(still, live=False).whole().encode())
 
     def _amendment(
         self,

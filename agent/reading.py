@@ -6,12 +6,13 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from ableloop.agent.intake.joining import check_replaceable
+from ableloop.agent.intake.archive import Archive
+from ableloop.agent.intake.overwriting import check_replaceable
 from ableloop.agent.settings import Settings
-from ableloop.agent.views.changes import Change, Moment, concerns, state_at
+from ableloop.agent.views.changes import Change, concerns
+from ableloop.agent.views.moments import Moment, state_at
 from ableloop.agent.views.past import Chronicle, Past
 from ableloop.logic.errors import InputError
-from ableloop.logic.formats.files import write_atomically
 from ableloop.logic.formats.models.by_extension import export_model
 from ableloop.logic.records.claims import Certificate
 from ableloop.logic.records.ensemble_report import Forecast
@@ -26,6 +27,7 @@ from ableloop.store.verification import Verification, verify_links
 
 if TYPE_CHECKING:
     from ableloop.agent.views.dossiers import Dossier, Dossiers
+    from ableloop.agent.views.forecasts import Forecaster
 
 PathName = str | PathLike[str]
 
@@ -35,6 +37,7 @@ class CampaignReader:
         self.path, self.journal = path, Journal(log, clock)
         self._chronicle = Chronicle(log)
         self._dossiers: Dossiers | None = None
+        self._forecaster: Forecaster | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -72,6 +75,11 @@ class CampaignReader:
         """The same as the log keeps them, which is quicker for many genes."""
         return list(self.journal.current().pending.values())
 
+    def withdrawn(self) -> dict[str, str]:
+        """The ids that can be reinstated, each with `retracted`, `failed` or `infeasible`."""
+        state = self.journal.current()
+        return dict(sorted({**state.closed, **dict.fromkeys(state.retracted, "retracted")}.items()))
+
     def next_round_due(self) -> datetime:
         return self.settings.due(self.journal.current(), self.journal.clock())
 
@@ -79,7 +87,7 @@ class CampaignReader:
         """The report now, or `at` an event number, `round:N`, date or time."""
         if at is None:
             return self.journal.current().report()
-        return state_at(self.past().entries, at, self.settings.time_zone).report()
+        return state_at(self._chronicle.entries(), at, self.settings.time_zone).report()
 
     def certificates(self) -> dict[str, Certificate]:
         return dict(self.journal.current().certificates)
@@ -91,15 +99,12 @@ class CampaignReader:
 
         Genes that `start` does not name start as in the first condition.
         """
-        from ableloop.protocols.endpoints import problem_for
+        from ableloop.agent.views.forecasts import Forecaster  # it loads numba
 
-        state, settings = self.journal.current(), self.settings
-        if not (
-            state.ensemble and (compiled := problem_for(settings, state.observations.values()))
-        ):
-            raise InputError("Only an endpoint campaign that has results can predict.")
-        first = next(iter(settings.conditions.values())) | dict(start or {})
-        return compiled.forecast(list(map(compiled.model, state.ensemble.members)), hold, first)
+        state, forecaster = self.journal.current(), self._forecaster
+        if forecaster is None or forecaster.state is not state:
+            forecaster = self._forecaster = Forecaster(state, self.settings)
+        return forecaster.of(hold, start or {})
 
     def history(self, gene: str | None = None) -> list[Change]:
         if gene is not None:
@@ -129,23 +134,20 @@ class CampaignReader:
 
     def export_sheet(self, path: PathName) -> None:
         """Write the pending queries. Plans nothing."""
-        check_replaceable(Path(path), self.journal.current())
+        self._check_replaceable(path)
         write_sheet(Path(path), self.pending(), self.genes)
-
-    def export_report(self, path: PathName) -> None:
-        """Write every view of the campaign as one HTML file."""
-        from ableloop.agent.web.views import Views
-
-        if Path(path).suffix.lower() not in (".html", ".htm"):
-            raise InputError(f"{path}: a report is HTML. End the name with .html.")
-        still = CampaignReader(self.path, self.journal.log.until(self.head), self.journal.clock)
-        write_atomically(Path(path), Views(still, live=False).whole().encode())
 
     def export_log(self, path: PathName) -> None:
         write_document(Path(path), LogDocument.of(self.journal.log.read()))
 
     def export_certificate(self, gene: str, path: PathName) -> None:
         write_document(Path(path), CertificateDocument.of(self.journal.log.read(), gene))
+
+    def _archive(self) -> Archive:
+        return Archive(self._chronicle.entries)
+
+    def _check_replaceable(self, path: PathName) -> None:
+        check_replaceable(Path(path), self.journal.current(), self._archive())
 
     def _position_of(self, gene: str) -> int:
         if gene not in (genes := self.genes):

@@ -1,24 +1,22 @@
 """Joining results to what was asked, by id. A row is used, skipped for a reason, or a problem."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import astuple, replace
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
-from ableloop.agent.intake.merging import merged
-from ableloop.agent.intake.receipts import Action, Receipt, RowAccount
+from ableloop.agent.intake import merging, wells
+from ableloop.agent.intake.archive import Archive
+from ableloop.agent.intake.receipts import Action, Receipt, account
+from ableloop.agent.intake.rows import as_asked, instructed, note, observed, own_notes
 from ableloop.logic.errors import InputError
-from ableloop.logic.formats.tables.experiments import read_table
-from ableloop.logic.formats.tables.grids import check_grid_path
-from ableloop.logic.records.instructions import state_of
 from ableloop.logic.records.levels import settled
 from ableloop.logic.records.observations import Observation
-from ableloop.logic.records.queries import CAMPAIGN_TAG, QUERY_ID, Query, Request
+from ableloop.logic.records.queries import CAMPAIGN_TAG, QUERY_ID
 from ableloop.logic.records.results import Closure, Result, Results
 from ableloop.logic.records.thresholds import choices_by_gene
-from ableloop.oracles.sheets import LAYOUT_COLUMNS
 from ableloop.store import events
 from ableloop.store.state import State
 
@@ -29,56 +27,61 @@ class Terms(NamedTuple):
     by: str
     correct: str = ""
     imports: bool = False
+    unknown: Mapping[str, Collection[merging.Slot]] = {}
+    """By id as given, the values that a correction is to erase."""
+
+
+_KEPT = "blanks keep their values: to erase one, name its gene in an `unknown` column"
 
 
 class Intake:
-    def __init__(self, state: State, results: Results, terms: Terms) -> None:
+    def __init__(self, state: State, results: Results, terms: Terms, archive: Archive) -> None:
         if tuple(results.genes) != state.genes:
             raise InputError("The results must list the campaign's genes, in the same order.")
         declared = choices_by_gene(state.settings["thresholds"], state.genes)
         results = settled(results, {*declared, *state.thresholds})
-        self._state, self._results, self._terms = state, results, terms
+        self._state, self.results, self._terms, self._archive = state, results, terms, archive
         self._recorded: dict[str, Observation] = {}
         self._corrected: dict[str, dict[str, Observation]] = {}
         self._closed: dict[Closure, list[str]] = {}
         self._notes: dict[str, dict[str, str]] = {}
         self._seen: dict[str, Result] = {}
         self._copies: Counter[str] = Counter()
-        notes = {
-            text
-            for row in results.rows
-            for key, text in row.notes.items()
-            if key.lower() == "campaign"
-        }
+        notes = {note(row, "campaign") for row in results.rows}
         tags = {text.upper() for text in notes if CAMPAIGN_TAG.fullmatch(text)}
         self._answers = bool(tags) or any(row.id.upper() in state.requests for row in results.rows)
-        rows, problems = [], list(results.problems)
-        for tag in sorted(tags - {state.tag}):
+        self.receipt = self._account(tags - {state.tag})
+
+    def _account(self, strangers: set[str]) -> Receipt:
+        state, rows, problems = self._state, [], list(self.results.problems)
+        for tag in sorted(strangers):
             problems.append(
                 f"the sheet is for campaign {tag}, but this is {state.tag}. Check both."
             )
-        for row in results.rows:
+        for row in self.results.rows:
             try:
                 name = self._id_of(row)
-                action, reason = self._take(name, row)
-                rows.append(RowAccount(place=row.place, id=name, action=action, reason=reason))
+                rows.append(account(state, name, *self._take(name, row), row.place))
             except InputError as error:
                 problems.append(f"{row.place}: {error}" if row.place else str(error))
-        rows += [
-            RowAccount(place=place, id="", action="skipped", reason=reason)
-            for place, reason in results.skipped
-        ]
-        self.receipt = Receipt(rows=rows, problems=problems)
+        unanswered = (name for name in state.pending if name not in self._seen)
+        twins = wells.alike(state, self._closed.get("infeasible", ()), unanswered)
+        rows = [row for row in rows if row.id not in twins]
+        for name, first in twins.items():
+            self._closed["infeasible"].append(name)
+            rows.append(account(state, name, "infeasible", f"the same state as {first}"))
+        rows += [account(state, "", "skipped", why, place) for place, why in self.results.skipped]
+        return Receipt(rows=rows, problems=problems)
 
     def events(self) -> list[events.Event]:
-        source, found = Path(self._results.source).name, list[events.Event]()
+        source, found = Path(self.results.source).name, list[events.Event]()
         if self._recorded:
             found.append(
                 events.ResultsRecorded(
                     observations=tuple(self._recorded.values()),
                     source=source,
                     notes=self._notes_of(self._recorded),
-                    assumptions=self._results.assumptions,
+                    assumptions=self.results.assumptions,
                 )
             )
         for reason, group in self._corrected.items():
@@ -107,7 +110,9 @@ class Intake:
             return row.id.upper()
         if row.id in self._state.unrequested:
             return row.id
-        if row.closure or not (row.before.strip("=") or row.held or self._instructed(row, None)):
+        if row.closure or not (
+            row.before.strip("=") or row.held or instructed(self._state, row, None)
+        ):
             raise InputError(f"{row.id or 'a blank'} is not an id that was asked for. Check it.")
         name = row.id or self._content_id(row)
         if self._answers and not self._terms.imports and name not in self._state.unrequested:
@@ -125,80 +130,63 @@ class Intake:
 
     def _take(self, name: str, row: Result) -> tuple[Action, str]:
         state, request = self._state, self._state.requests.get(name)
+        if request and request.record is None:  # a recorded table has wells of its own
+            wells.check_place(request, row.notes)
+        erasing = name in state.observations and note(row, "unknown")
         # A template's untouched row is not a result. From Python, an all-unknown reading is one.
-        if row.place and not row.is_read and not row.closure:
+        if row.place and not (row.is_read or row.closure or erasing):
             return "skipped", "no read-out yet"
         first = self._seen.setdefault(name, row)
         if first is not row:
             if replace(row, place=first.place, notes=first.notes) == first:
                 return "skipped", f"the same as {first.place}"
             raise InputError(f"{name} is also on {first.place}, with other values. Keep one.")
-        asked = (
-            Query.of(request, state.genes, campaign=state.tag) if request and row.notes else None
-        )
-        self._notes[name] = {
-            key: text
-            for key, text in row.notes.items()
-            if key.lower() not in LAYOUT_COLUMNS or text != getattr(asked, key.lower(), None)
-        }
-        reason = row.correction or self._terms.correct
+        self._notes[name] = own_notes(state, row, request)
         if name in state.retracted:
             return "skipped", "it was retracted, and only `restore` brings it back"
         if row.closure:
             return self._close(name, row.closure)
-        old = state.observations.get(name)
-        base = old.before if old else request.before if request else "?" * len(state.genes)
-        before, forced = self._instructed(row, request) or (row.before, None)
-        if before.strip("="):
-            base = "".join(b if s == "=" else s for b, s in zip(base, before, strict=True))
-        new = row.observation(name, base)
-        if request and request.kind == "endpoint":
-            new = replace(new, kind="endpoint", held=self._held(row, request, forced))
-        change = ""
-        if old:
-            new, change = merged(old, new, state.genes)
-            if new is old:
-                return "skipped", "already recorded"
+        new = observed(state, name, row, self.results.lists_holds)
+        if name in state.observations:
+            return self._revise(row, state.observations[name], new)
+        if unknown := self._unknown(row):
+            new = merging.erased(new, unknown)
         if name in state.closed:
-            change = f"it was reported {state.closed[name]}"
-        if change and not reason:
-            raise InputError(
-                f"{name} is already recorded, and {change}. To correct it, give the reason "
-                "with --correct or in a `correction` column."
-            )
-        if change:
-            self._corrected.setdefault(reason, {})[name] = new
-            return "corrected", change
+            return self._correct(row, new, [f"it was reported {state.closed[name]}"])
         self._recorded[name] = new
-        if old or not request:
-            return "completed" if old else "imported", ""
-        as_asked = new.before == request.before and request.held in ("", new.held)
-        return "recorded", "" if as_asked else "set differently than asked"
+        if not request:
+            return "imported", ""
+        return "recorded", "" if as_asked(new, request) else "set differently than asked"
 
-    def _instructed(self, row: Result, request: Request | None) -> tuple[str, str] | None:
-        """The state and the forced genes in the row's `do`, if that is not what was asked."""
-        text = next((text for key, text in row.notes.items() if key.lower() == "do"), None)
-        genes, conditions = self._state.genes, self._state.settings["conditions"]
-        if not (text and conditions) or (request and text == Query.of(request, genes).do):
-            return None
-        state, forced = state_of(text, conditions, genes)
-        if request and state == request.before and request.kind == "step":
-            return None
-        if row.before.strip("=") and row.before not in (state, request and request.before):
+    def _unknown(self, row: Result) -> Collection[merging.Slot]:
+        if not (text := note(row, "unknown")):
+            return self._terms.unknown.get(row.id, ())
+        try:
+            return merging.slots_named(text, self._state.genes)
+        except InputError as error:
+            raise InputError(f"the `unknown` column lists genes, but {error}") from None
+
+    def _revise(self, row: Result, old: Observation, told: Observation) -> tuple[Action, str]:
+        genes, unknown = self._state.genes, self._unknown(row)
+        new, changes = merging.merged(old, told, genes, unknown)
+        correcting = row.place and (row.correction or self._terms.correct) and not unknown
+        kept = [_KEPT] * bool(correcting and merging.blanks_over_values(old, told))
+        if new is old:
+            return "skipped", "; ".join(["already recorded", *kept])
+        changes += merging.revived(old, new, self._archive.versions[old.id], genes)
+        if changes:
+            return self._correct(row, new, changes + kept)
+        self._recorded[old.id] = new
+        return "completed", "".join(kept)
+
+    def _correct(self, row: Result, new: Observation, changes: list[str]) -> tuple[Action, str]:
+        if not (reason := row.correction or self._terms.correct):
             raise InputError(
-                "`do` and the before: columns tell different stories. Make them agree."
+                f"{new.id} is already recorded, and {'; '.join(changes)}. To correct it, give the "
+                "reason with --correct or in a `correction` column."
             )
-        return state, forced
-
-    def _held(self, row: Result, request: Request, forced: str | None) -> str:
-        """An endpoint's holds: as the lab edited them, in `do` or in the columns, or as asked."""
-        listed = row.held if row.held or self._results.lists_holds else request.held
-        if forced is None:
-            return listed
-        forced = forced if forced.strip("?") else ""
-        if listed not in (forced, request.held):
-            raise InputError("`do` and the hold: columns tell different stories. Make them agree.")
-        return forced
+        self._corrected.setdefault(reason, {})[new.id] = new
+        return "corrected", "; ".join(changes)
 
     def _close(self, name: str, closure: Closure) -> tuple[Action, str]:
         if name in self._state.observations:
@@ -207,20 +195,3 @@ class Intake:
             return "skipped", "already recorded"
         self._closed.setdefault(closure, []).append(name)
         return closure, ""
-
-
-def check_replaceable(path: Path, state: State) -> None:
-    """Refuse to write a sheet over a file that holds anything the log does not."""
-    check_grid_path(path)
-    if not path.exists() or not path.stat().st_size:
-        return
-    try:
-        intake = Intake(state, read_table(path, state.genes), Terms(""))
-        safe = not intake.receipt.problems and not intake.events()
-    except InputError:
-        safe = False
-    if not safe:
-        raise InputError(
-            f"{path} holds something that this campaign has not recorded. "
-            "`tell` it first, or choose another name."
-        )

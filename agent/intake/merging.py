@@ -1,40 +1,104 @@
-"""A second report of one experiment: it may add nothing, fill in blanks, or change a value."""
+"""A second report of one experiment: it may add nothing, fill in blanks, or change values."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from math import isclose
 from typing import Any
 
+from ableloop.logic.genes import GeneFinder
 from ableloop.logic.records.observations import Observation
+from ableloop.logic.records.results import Reading
+
+Slot = tuple[str, int]
+"""One value of an observation: `before` or `after`, and the gene's position."""
 
 _Value = str | float
+_PARTS = ("after", "before")
 _RESAVED = 1e-9  # a spreadsheet keeps 15 digits, or fewer
 
 
-def merged(old: Observation, new: Observation, genes: Sequence[str]) -> tuple[Observation, str]:
-    """The new report over the old, and its first change of a known value. `old` if all is alike."""
-    if new == old:
-        return old, ""
-    changes, fields, alike = list[str](), dict[str, Any](), True
-    for part in ("after", "before"):
-        values = _values(old, part)
-        for gene, (was, now) in enumerate(zip(values, _values(new, part), strict=True)):
-            if now != "?" and not _same(was, now):
-                changes += [f"{part}:{genes[gene]} was {was} but is now {now}"] * (was != "?")
-                values[gene], alike = now, False
+def merged(
+    old: Observation, new: Observation, genes: Sequence[str], unknown: Collection[Slot] = ()
+) -> tuple[Observation, list[str]]:
+    """The new report over the old, and its changes of known values. `old` if all is alike.
+
+    A blank leaves the old value standing. Only the `unknown` ones are erased.
+    """
+    if new == old and not unknown:
+        return old, []
+    was = _known(old)
+    fresh = {slot: x for slot, x in _known(new).items() if not _same(was.get(slot, "?"), x)}
+    now = {slot: value for slot, value in (was | fresh).items() if slot not in unknown}
+    changes = [
+        f"{_label(slot, genes)} was {value} but is now {now.get(slot, 'unknown')}"
+        for slot, value in was.items()
+        if now.get(slot) != value
+    ]
+    if (new.held or old.held, new.kind) != (old.held, old.kind):
+        changes.append("its holds or kind differ")
+    if now == was and not changes:
+        return old, []
+    return _with_values(replace(new, held=new.held or old.held), now), changes
+
+
+def erased(seen: Observation, unknown: Collection[Slot]) -> Observation:
+    return _with_values(seen, {s: x for s, x in _known(seen).items() if s not in unknown})
+
+
+def revived(
+    old: Observation, new: Observation, earlier: Iterable[Observation], genes: Sequence[str]
+) -> list[str]:
+    """The blanks that `new` fills in although a correction had made them unknown."""
+    once, was = {slot for seen in earlier for slot in _known(seen)}, _known(old)
+    slots = (slot for slot in _known(new) if slot in once and slot not in was)
+    return [f"{_label(slot, genes)} was corrected to unknown" for slot in slots]
+
+
+def blanks_over_values(old: Observation, new: Observation) -> bool:
+    return "?" in new.after and any(part == "after" for part, _ in _known(old).keys() - _known(new))
+
+
+def slots_named(text: str, genes: Sequence[str]) -> set[Slot]:
+    """From a list such as `B, before:C`. A gene's name alone stands for its read-out."""
+    whole = text.removeprefix("after:").removeprefix("before:") in genes  # it may have a comma
+    find, slots = GeneFinder(genes), set()
+    for name in (
+        [text] if whole else filter(None, map(str.strip, text.replace(";", ",").split(",")))
+    ):
+        part, _, gene = name.partition(":")
+        prefixed = part.lower() in _PARTS and name not in genes
+        slots.add((part.lower(), find(gene.strip())) if prefixed else ("after", find(name)))
+    return slots
+
+
+def slots_given_as_none(reading: Reading, genes: Sequence[str]) -> set[Slot]:
+    """From Python, `None` says that a read-out is unknown, and leaving a gene out says nothing."""
+    given = {} if isinstance(reading, str) else reading
+    return {("after", at) for at, gene in enumerate(genes) if given.get(gene, False) is None}
+
+
+def _known(seen: Observation) -> dict[Slot, _Value]:
+    return {
+        (part, gene): value
+        for part in _PARTS
+        for raw in [getattr(seen, f"raw_{part}") or {}]
+        for gene, symbol in enumerate(getattr(seen, part))
+        if (value := raw.get(gene, symbol)) != "?"
+    }
+
+
+def _with_values(seen: Observation, known: Mapping[Slot, _Value]) -> Observation:
+    fields: dict[str, Any] = {}
+    for part in _PARTS:
+        values = [known.get((part, gene), "?") for gene in range(len(seen.after))]
         raw = {gene: value for gene, value in enumerate(values) if not isinstance(value, str)}
         state = "".join(value if isinstance(value, str) else "?" for value in values)
         fields |= {part: state, f"raw_{part}": raw or None}
-    if (new.held or old.held, new.kind) != (old.held, old.kind):
-        changes, alike = [*changes, "its holds or kind differ"], False
-    if alike:
-        return old, ""
-    return replace(new, held=new.held or old.held, **fields), next(iter(changes), "")
+    return replace(seen, **fields)
 
 
-def _values(seen: Observation, part: str) -> list[_Value]:
-    raw = getattr(seen, f"raw_{part}") or {}
-    return [raw.get(gene, symbol) for gene, symbol in enumerate(getattr(seen, part))]
+def _label(slot: Slot, genes: Sequence[str]) -> str:
+    return f"{slot[0]}:{genes[slot[1]]}"
 
 
 def _same(a: _Value, b: _Value) -> bool:

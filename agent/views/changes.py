@@ -1,20 +1,14 @@
-"""How the claims came to be, and the state at any earlier moment."""
+"""How the claims came to be."""
 
-import re
-from collections.abc import Iterable, Iterator
-from datetime import date, datetime, time
-from zoneinfo import ZoneInfo
+from collections.abc import Iterator
+from datetime import datetime
 
-from ableloop.logic.errors import InputError
 from ableloop.logic.formula import formula
 from ableloop.logic.records.claims import Finding, Record
 from ableloop.store import events
 from ableloop.store.chain import Head
 from ableloop.store.events import Entry, Event
 from ableloop.store.state import State
-
-Moment = int | str | date
-Entries = Iterable[tuple[Head, Entry]]
 
 
 class Change(Record):
@@ -56,47 +50,6 @@ class Narrator:
 def concerns(change: Change, gene: str) -> bool:
     """A gene's history is its own claims, with any corrections, retractions and restorations."""
     return change.gene == gene or change.kind in ("retracted", "restored", "corrected")
-
-
-def state_at(entries: Entries, moment: Moment, zone: str) -> State:
-    """`moment` is an event number, `round:N` (once its results were in), a date or a time.
-
-    Events that were appended together took effect together, so they are never split.
-    """
-    everything, state = list(entries), State()
-    last = _position(everything, moment, ZoneInfo(zone))
-    for _, entry in everything[: everything[last - 1][1].commit]:
-        state.apply(entry.event, entry.at)
-    return state
-
-
-def _position(entries: list[tuple[Head, Entry]], moment: Moment, zone: ZoneInfo) -> int:
-    text = (moment.isoformat() if isinstance(moment, date) else str(moment)).strip()
-    if found := re.fullmatch(r"(event|round|r)?[ :=]?(\d{1,12})", text, re.I):
-        number = int(found[2])
-        if (found[1] or "event").lower() == "event":
-            if not 1 <= number <= len(entries):
-                raise InputError(f"There is no event {number}. Give 1 to {len(entries)}.")
-            return number
-        ends = [h.position - 1 for h, e in entries if isinstance(e.event, events.RoundPlanned)]
-        if number > len(ends):
-            raise InputError(f"There is no round {number}. Give 0 to {len(ends)}.")
-        return [*ends, len(entries)][number]
-    try:
-        until = datetime.fromisoformat(text)
-    except ValueError:
-        raise InputError(
-            f"Cannot read {text!r} as a moment. Give an event (12), a round (round:3), "
-            "a date (2027-01-31) or a time (2027-01-31T14:00)."
-        ) from None
-    if len(text) <= len("2027-01-31"):
-        until = datetime.combine(until, time.max)
-    until = until if until.tzinfo else until.replace(tzinfo=zone)
-    if until < entries[0][1].at:
-        raise InputError(
-            f"The campaign began at {entries[0][1].at:%Y-%m-%d %H:%M} UTC, after that."
-        )
-    return max(head.position for head, entry in entries if entry.at <= until)
 
 
 _Told = Iterator[tuple[str, str | None, str, tuple[str, ...]]]

@@ -1,6 +1,6 @@
 """A campaign's past, kept up to date by reading only the events that are new."""
 
-from threading import Lock
+from threading import RLock
 from typing import NamedTuple
 
 from ableloop.agent.views.changes import Change, Narrator
@@ -28,14 +28,21 @@ class Past(NamedTuple):
 
 class Chronicle:
     def __init__(self, log: Log) -> None:
-        self._log, self._narrator, self._lock = log, Narrator(), Lock()
+        self._log, self._narrator, self._lock = log, Narrator(), RLock()
+        self._entries: list[tuple[Head, Entry]] = []
         self._past = Past([], [], [Point(0, 0, 0)], [])
+
+    def entries(self) -> list[tuple[Head, Entry]]:
+        """The events alone, which is much less work than telling what they changed."""
+        with self._lock:
+            last = self._entries[-1][0] if self._entries else Head()
+            self._entries += list(unlinked(last, self._log.read(last.position)))
+            return list(self._entries)
 
     def past(self) -> Past:
         with self._lock:
             (entries, changes, progress, statuses), state = self._past, self._narrator.state
-            last = entries[-1][0] if entries else Head()
-            for head, entry in list(unlinked(last, self._log.read(last.position))):
+            for head, entry in self.entries()[len(entries) :]:
                 if isinstance(entry.event, events.RoundPlanned) and state.rounds:
                     statuses.append([finding.status for finding in state.findings])
                 entries.append((head, entry))

@@ -25,7 +25,7 @@ def application(
     views = Views(reader, live=True)
     views.warm_up()
     app.include_router(api_routes(reader, writer))
-    app.include_router(page_routes(views, scratch), include_in_schema=False)
+    app.include_router(page_routes(views, reader, scratch), include_in_schema=False)
     app.include_router(form_routes(views, writer, scratch), include_in_schema=False)
     app.add_middleware(Guard, token=token, hosts=hosts)
 

@@ -8,13 +8,14 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Query
 from fastapi.responses import HTMLResponse, Response
 
+from ableloop.agent.campaign import Campaign
 from ableloop.agent.web.views import Views
 
 Page = Annotated[int, Query(ge=1)]
 
 
-def page_routes(views: Views, scratch: Path) -> APIRouter:
-    router, campaign = APIRouter(default_response_class=HTMLResponse), views.campaign
+def page_routes(views: Views, campaign: Campaign, scratch: Path) -> APIRouter:
+    router = APIRouter(default_response_class=HTMLResponse)
 
     @router.get("/")
     def overview() -> str:

@@ -3,18 +3,16 @@
 from collections.abc import Collection, Sequence
 from functools import cache, partial
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ableloop.agent.views.changes import Change, concerns
+from ableloop.agent.reading import CampaignReader
+from ableloop.agent.views.changes import Change
 from ableloop.agent.web import charts
 from ableloop.agent.web.advice import next_step
 from ableloop.logic.records.queries import Query, Request
 from ableloop.protocols.planning.plates import SHAPES
-
-if TYPE_CHECKING:
-    from ableloop.agent.reading import CampaignReader
 
 Context = dict[str, Any]
 
@@ -38,7 +36,7 @@ def _templates() -> Environment:
 
 
 class Views:
-    def __init__(self, campaign: "CampaignReader", live: bool) -> None:
+    def __init__(self, campaign: CampaignReader, live: bool) -> None:
         self.campaign, self._live = campaign, live
 
     def page(self, name: str, context: Context) -> str:
@@ -120,7 +118,7 @@ class Views:
         dossier = self.campaign.dossier(name)
         return {
             "dossier": dossier._replace(rows=_paged(dossier.rows, page)),
-            "changes": [change for change in self.campaign.history() if concerns(change, name)],
+            "changes": self.campaign.history(name),
             "paging": (page, -(-len(dossier.rows) // _PAGE)),
             "settings": self.campaign.settings,
         }

@@ -10,7 +10,8 @@ from ableloop.logic.records.observations import Kind
 
 Role = Literal["experiment", "replicate", "control"]
 
-CAMPAIGN_TAG = re.compile(r"C-[0-9A-F]{6}", re.I)
+CAMPAIGN_TAG = re.compile(r"C-([0-9A-F]{6}){1,2}", re.I)
+"""Twelve random digits. Campaigns of the first release have six."""
 QUERY_ID = re.compile(r"Q\d+(-\d+)?", re.I)
 """The ids that a campaign issues. Spreadsheets take them for neither numbers nor dates."""
 

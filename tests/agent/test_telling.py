@@ -111,13 +111,13 @@ def test_a_dry_run_lists_every_problem_and_a_bad_file_changes_nothing(
 
 
 def test_what_the_lab_really_set_is_recorded_with_its_notes(campaign, rows, tell):
-    edited = flipped(rows[0], "before:F") | {"well": "H12", "Remark": "swapped"}
+    edited = flipped(rows[0], "before:F") | {"why": "a whim", "Remark": "swapped"}
     assert tell([edited]).rows[0].reason == "set differently than asked"
     assert stored(campaign, edited).before == state(edited, "before")
     notes = [
         e.event.notes for _, e in campaign.past().entries if e.event.type == "results_recorded"
     ]
-    assert notes == [{"Q0001": {"well": "H12", "Remark": "swapped"}}]
+    assert notes == [{"Q0001": {"why": "a whim", "Remark": "swapped"}}]
 
 
 def test_another_campaigns_sheet_is_refused(rows, tmp_path, small):
