@@ -3,7 +3,8 @@
 import os
 import re
 import tomllib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,17 @@ from ableloop.logic.errors import InputError
 
 MAX_FILE_BYTES = 256 * 2**20
 _ENCODINGS = ("utf-8", "utf-16le", "utf-16be", "cp1252")
+
+
+@contextmanager
+def naming(source: Path | str) -> Iterator[None]:
+    """Start any complaint from within with the file's name."""
+    try:
+        yield
+    except InputError as error:
+        if str(error).startswith((f"{source},", f"{source} ", f"{source}:")):
+            raise
+        raise InputError(f"{source}: {error}") from None
 
 
 def read_bytes(path: Path) -> bytes:

@@ -9,7 +9,7 @@ from pydantic import Field
 from ableloop.logic.clauses.problem import Experiment, Levels, Problem, check_count
 from ableloop.logic.clauses.tissue import MAX_CELLS, Clause, Tissue
 from ableloop.logic.errors import InputError
-from ableloop.logic.formats.files import read_toml
+from ableloop.logic.formats.files import naming, read_toml
 from ableloop.logic.genes import checked_genes
 from ableloop.logic.records.claims import Record
 from ableloop.logic.records.observations import UNKNOWN, Values
@@ -51,7 +51,7 @@ class _File(Record):
 
 def read_problem_file(path: Path) -> Problem:
     file = validated(_File, read_toml(path), str(path))
-    try:
+    with naming(path):
         tissue = Tissue(checked_genes(file.species), file.cells, file.ring)
         checked_genes(tissue.nodes)
         experiments = [_experiment(one, tissue, file.states) for one in file.experiments]
@@ -59,8 +59,6 @@ def read_problem_file(path: Path) -> Problem:
         return Problem(
             tissue, experiments, _candidates(file, tissue), base, (), file.averages, file.search
         )
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def _candidates(file: _File, tissue: Tissue) -> dict[Clause, float]:

@@ -1,6 +1,6 @@
 """What comes back from an oracle, before it is matched against what was asked."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import isfinite, isnan
 from numbers import Real
@@ -14,6 +14,10 @@ from ableloop.logic.records.thresholds import Threshold
 
 NUMBER = "~"
 """In a state, stands for a number other than 0 and 1, which is among the raw values."""
+
+Skipped = tuple[str, str]
+"""The place of something that was not used as data, such as a row or a column, and the reason."""
+NOTE = "a note, not data"
 
 Closure = Literal["failed", "infeasible"]
 Reading = Mapping[str, bool | float | None] | Closure
@@ -57,8 +61,7 @@ class Results:
     genes: Sequence[str]
     rows: Sequence[Result]
     source: str = ""
-    skipped: Sequence[tuple[str, str]] = ()
-    """(place, reason) for each row that is not an experiment."""
+    skipped: Sequence[Skipped] = ()
     problems: Sequence[str] = ()
     assumptions: tuple[str, ...] = ()
     thresholds: Mapping[int, Threshold] = field(default_factory=dict)
@@ -87,6 +90,19 @@ class Results:
             for row in self.rows
             if row.closure is None
         ]
+
+
+def skipped_lines(skipped: Iterable[Skipped], most: int = 10) -> list[str]:
+    """One sentence for each reason."""
+    reasons: dict[str, list[str]] = {}
+    for place, reason in skipped:
+        reasons.setdefault(reason, []).append(place)
+    return [
+        f"Skipped {', '.join(places[:most])}"
+        + f" and {len(places) - most:,} more" * (len(places) > most)
+        + f": {reason}."
+        for reason, places in reasons.items()
+    ]
 
 
 def _result(query_id: str, reading: Reading, genes: Sequence[str], known: set[str]) -> Result:

@@ -174,7 +174,7 @@ def test_a_table_with_hidden_nodes_levels_and_a_wrong_prior(tmp_path):
     assert report["best"]["rules"] == {"S": "S", "Out": "Hidden", "Hidden": "S"}
     assert report["best"]["similarity"] == pytest.approx(0.95) == report["ceiling"]
     assert report["against_prior"] == ["S -| Out"]
-    assert "Skipped: line 4" in report["notes"]
+    assert "Skipped line 4: not an endpoint." in report["notes"]
 
 
 @pytest.mark.parametrize(

@@ -89,7 +89,7 @@ def test_names_are_free_text_and_case_sensitive(saved):
 @pytest.mark.parametrize(
     ("text", "complaint"),
     [
-        ("", "no header"),
+        ("", "is empty"),
         ("A,B\n0,1\n1,1\n", "--time-series"),
         ("before:A,after:A,after:A\n", "both"),
         ("before:a,after:A\n", "differ only in case"),
@@ -127,4 +127,37 @@ def test_time_series_never_join_across_series(saved, text):
 def test_a_missing_time_point_is_not_taken_for_one_step(saved):
     table = read_table(saved("time,A,B\n0,0,0\n1,0,1\n2,1,1\n4,1,0\n"), time_series=True)
     assert len(table.rows) == 2
-    assert table.skipped == [("line 4", "the next time point is missing")]
+    assert table.skipped == [
+        ("line 4", "the next time point is missing"),
+        ("line 5", "no time point next to it"),
+    ]
+
+
+@pytest.mark.parametrize("genes", [None, ["A", "B"]])
+@pytest.mark.parametrize("name", ["after B", "after_B", "B after", "After.B", "B (after)"])
+def test_a_loose_header_still_gives_its_gene(saved, name, genes):
+    assert steps(saved(CLEAN.replace("after:B", name)), genes) == STEPS
+    assert steps(saved(CLEAN.replace("after:B", name).replace(":", "_")), genes) == STEPS
+
+
+@pytest.mark.parametrize("name", ["B", "afer:B"])
+def test_a_read_out_does_not_pass_for_a_note(saved, name):
+    with pytest.raises(InputError, match="may be the read-out of B"):
+        read_table(saved(CLEAN.replace("after:B", name)))
+
+
+def test_unused_columns_and_unread_genes_are_named(saved):
+    text = "well,before:A,before:B,after:A,after lunch,,\nA01,0,1,1,yes,7,\n"
+    assert read_table(saved(text)).skipped == [
+        ("column 'after lunch'", "a note, not data"),
+        ("column 6", "a note, not data"),
+        ("gene B", "no after: column"),
+    ]
+
+
+def test_stray_quotes_swallow_no_rows(saved):
+    text = 'before:A,after:A,note\n0,1,"odd\n1,0,\n1,1,5 cm"\n'
+    with pytest.raises(InputError, match="lines 2 to 4: quotes join"):
+        read_table(saved(text))
+    (row,) = read_table(saved('before:A,after:A,note\n0,1,"odd:\nwashed, dried, read"\n')).rows
+    assert row.notes == {"note": "odd:\nwashed, dried, read"}

@@ -1,43 +1,94 @@
 """What the text of a cell means."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from math import isfinite
+from numbers import Real
+from operator import itemgetter
 
+from ableloop.logic.formats.tables.numbers import Typed, is_number, numbers_in
 from ableloop.logic.records.results import NUMBER
 
 UNREADABLE = "!"
 
+Row = tuple[int, list[str]]
+"""A line number, and its cells."""
 
 _WORDS = {
     **dict.fromkeys(("on", "true", "yes"), "T"),
     **dict.fromkeys(("off", "false", "no"), "F"),
     **dict.fromkeys(("", "?", "na", "n/a", "#n/a", "nan", "null", "none"), "?"),
 }
-_DECIMAL = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,2})?", re.I)
+_ERROR = re.compile(r"#(N/A|NAME\?|(DIV/0|NULL|NUM|REF|VALUE|SPILL|CALC)!)")
 
 
-def number_of(cell: str) -> float | None:
-    """A decimal number, with a point or a comma."""
-    text = cell.strip().replace("\N{MINUS SIGN}", "-")
-    return float(text.replace(",", ".")) if _DECIMAL.fullmatch(text) else None
+def cell_of(value: object) -> str:
+    """The text of a value from a workbook or a DataFrame."""
+    number = isinstance(value, Real) and not isinstance(value, bool) and isfinite(value)
+    return Typed(value) if number else str(value)
+
+
+def is_value(cell: str) -> bool:
+    """Whether it is a number, a word for on or off, or unknown."""
+    return cell.strip().lower() in _WORDS or is_number(cell)
+
+
+def truth_of(cell: str) -> bool | None:
+    """On, off, or None for anything else."""
+    symbol = Symbols({"0": 0, "1": 1})[cell.strip()]
+    return symbol in "1T" if symbol in "01TF" else None
+
+
+def fault_of(cell: str) -> str | None:
+    """What went wrong in the spreadsheet, if the cell shows that something did."""
+    if cell.startswith("="):
+        return "a formula that was never calculated. Recalculate it in a spreadsheet, and save."
+    return "a spreadsheet error. Mend its formula." if _ERROR.fullmatch(cell.strip()) else None
+
+
+def complaint(name: str, cell: str, remedy: str = "Use 0, 1, or a blank for unknown.") -> str:
+    fault = fault_of(cell)
+    return f"{name} is {cell.strip()[:40]!r}" + (f", {fault}" if fault else f". {remedy}")
+
+
+def picker(columns: Sequence[int]) -> Callable[[list[str]], Sequence[str]]:
+    """A fast way to take these columns from a row."""
+    return itemgetter(*columns) if len(columns) > 1 else lambda row: [row[at] for at in columns]
 
 
 class Symbols(dict[str, str]):
     """Maps a cell to `0`, `1`, `T`, `F` (a word), `?`, NUMBER or UNREADABLE."""
 
+    def __init__(self, numbers: Mapping[str, float]) -> None:
+        self.numbers = numbers
+
+    @classmethod
+    def of(cls, rows: Sequence[Row], separator: str, *groups: Sequence[int]) -> "Symbols":
+        """For these groups of columns, which every row has, in their one number style."""
+
+        def distinct(columns: Sequence[int]) -> set[str]:
+            pick, found = picker(columns), set[str]()
+            for _, cells in rows:
+                found.update(pick(cells))
+            return found
+
+        def locate(cell: str) -> str:
+            line = next(line for line, cells in rows if cell in cells)
+            return f"{cell.strip()!r} on line {line}"
+
+        return cls(numbers_in(map(distinct, groups), separator, locate))
+
     def __missing__(self, cell: str) -> str:
-        symbol = _WORDS.get(cell.strip().lower())
-        if symbol is None:
-            number = number_of(cell)
-            if number is not None and number not in (0, 1):
-                return NUMBER
-            symbol = UNREADABLE if number is None else str(int(number))
-        self[cell] = symbol
-        return symbol
+        number = self.numbers.get(cell)
+        if number is None:
+            self[cell] = _WORDS.get(cell.strip().lower(), UNREADABLE)
+        else:
+            self[cell] = str(int(number)) if number in (0, 1) else NUMBER
+        return self[cell]
 
     def state(self, cells: Sequence[str]) -> tuple[str, dict[int, float] | None]:
         """The cells' symbols, and the value of each NUMBER."""
         state = "".join(map(self.__getitem__, cells))
         if NUMBER not in state:
             return state, None
-        return state, {at: number_of(cells[at]) or 0 for at, s in enumerate(state) if s == NUMBER}
+        return state, {at: self.numbers[cells[at]] for at, s in enumerate(state) if s == NUMBER}

@@ -6,12 +6,20 @@ from pathlib import Path
 from typing import TypeVar
 
 from ableloop.logic.errors import InputError
-from ableloop.logic.formats.tables import headers
-from ableloop.logic.formats.tables.cells import UNREADABLE, Symbols
+from ableloop.logic.formats.files import naming
+from ableloop.logic.formats.tables import headers, midas
+from ableloop.logic.formats.tables.cells import (
+    UNREADABLE,
+    Row,
+    Symbols,
+    complaint,
+    fault_of,
+    picker,
+)
 from ableloop.logic.formats.tables.grids import Grid, read_grid
 from ableloop.logic.formats.tables.time_series import read_time_series
 from ableloop.logic.records.observations import Kind
-from ableloop.logic.records.results import NUMBER, Closure, Result, Results
+from ableloop.logic.records.results import NOTE, NUMBER, Closure, Result, Results, Skipped
 
 _KINDS: dict[str, Kind] = {"": "step", "step": "step", "endpoint": "endpoint"}
 _OUTCOMES: dict[str, Closure | None] = {
@@ -37,67 +45,90 @@ def read_table(
     if time_series:
         return read_time_series(path, genes)
     expected = f"{headers.EXPECTED}, or declare it a time series (--time-series)"
-    return results_of(read_grid(path, headers.is_header, expected), str(path), genes)
+    grid = read_grid(path, is_header, expected)
+    midas.refuse(path, grid.header[1])
+    return results_of(grid, str(path), genes)
+
+
+def is_header(cells: list[str]) -> bool:
+    """Of a table of experiments, or of a MIDAS file."""
+    return headers.is_header(cells) or midas.is_header(cells)
 
 
 def results_of(grid: Grid, source: str, genes: Sequence[str] | None) -> Results:
     header_line, names = grid.header
     try:
-        reader = _RowReader(names, headers.parse_header(names, genes))
+        header = headers.parse_header(names, genes)
     except InputError as error:
         raise InputError(f"{source}, line {header_line}: {error}") from None
-    rows, problems = [], []
-    skipped = [(f"line {line}", "above the header") for line, _ in grid.above]
-    for line, cells in grid.body:
-        place = f"line {line}"
-        if reason := reader.reason_to_skip(cells):
-            skipped.append((place, reason))
-            continue
+    skipped, problems = grid.skipped(), dict[int, Sequence[str]]()
+    rows, results = _whole_rows(grid, header, skipped, problems), []
+    with naming(source):
+        reader = _RowReader(names, header, Symbols.of(rows, grid.separator, _columns(header)))
+    for line, cells in rows:
         try:
-            rows.append(reader.result(cells, place))
+            results.append(reader.result(cells, f"line {line}"))
         except InputError as error:
-            problems += [f"{place}: {problem}" for problem in error.args]
-    holds = bool(reader.header.states["hold"])
-    return Results(reader.header.genes, rows, source, skipped, problems, lists_holds=holds)
+            problems[line] = error.args
+    skipped += _unused(names, header, results)
+    listed = [f"line {line}: {text}" for line in sorted(problems) for text in problems[line]]
+    holds = bool(header.states["hold"])
+    return Results(header.genes, results, source, skipped, listed, lists_holds=holds)
+
+
+def _columns(header: headers.Header) -> list[int]:
+    return [at for part in header.states.values() for at in part.values()]
+
+
+def _whole_rows(
+    grid: Grid, header: headers.Header, skipped: list[Skipped], problems: dict[int, Sequence[str]]
+) -> list[Row]:
+    """Padded to one blank past the header's width. A row may stop short of all its read-outs."""
+    rows, width = [], len(grid.header[1])
+    needed = 1 + max(_columns(header), default=0)
+    unread = min(header.states["after"].values(), default=0)
+    for line, cells in grid.body:
+        if reason := grid.reason_to_skip(cells, needed):
+            skipped.append((f"line {line}", reason))
+        elif any(map(str.strip, cells[width:])) or unread < len(cells) < needed:
+            problems[line] = [
+                f"it has {len(cells)} cells but the header has {width}. "
+                "Look for a stray or missing separator, or a file that was cut short."
+            ]
+        else:
+            rows.append((line, cells + [""] * (width + 1 - len(cells))))
+    return rows
+
+
+def _unused(names: list[str], header: headers.Header, results: list[Result]) -> list[Skipped]:
+    """The columns that are only notes, and the genes that nothing was read for."""
+    filled = {name for result in results for name in result.notes}
+    unused = [
+        (f"column {name!r}" if name == names[at] else name, NOTE)
+        for at, name in header.notes.items()
+        if (names[at] or name in filled) and name.lower() not in headers.LAYOUT_COLUMNS
+    ]
+    unread = header.unread() if header.states["after"] else []
+    return unused + [(f"gene {gene}", "no after: column") for gene in unread]
 
 
 class _RowReader:
-    def __init__(self, names: list[str], header: headers.Header) -> None:
-        self.names, self.header = names, header
-        self._symbols = Symbols()
-        self._folded = [name.lower() for name in names]
-        self._gene_columns = [at for part in header.states.values() for at in part.values()]
-        self._needed = 1 + max(self._gene_columns, default=0)
+    def __init__(self, names: list[str], header: headers.Header, symbols: Symbols) -> None:
+        self.names, self.header, self._symbols = names, header, symbols
         # A gene with no column reads the blank that pads each row; under `before` it is as asked.
         self._columns = {
-            part: [columns.get(gene, -1) for gene in range(len(header.genes))]
+            part: [columns.get(gene, -1) for gene in range(len(header.genes))] if columns else []
             for part, columns in header.states.items()
-            if columns
         }
-
-    def reason_to_skip(self, cells: list[str]) -> str | None:
-        first = cells[0].strip() if cells else ""
-        if first.lower() == self._folded[0] and [c.strip().lower() for c in cells] == self._folded:
-            return "the header again"
-        if any(cell.strip() for cell in cells[1:]):
-            comment = first.startswith("#") and len(cells) < self._needed
-            return "a comment" if comment else None
-        if not first:
-            return "empty"
-        return "no values" if self._symbols[first] == UNREADABLE else None
+        self._pickers = {part: picker(columns) for part, columns in self._columns.items()}
 
     def result(self, cells: list[str], place: str) -> Result:
         """Raises an InputError with one argument for each problem in the row."""
-        width, header = len(self.names), self.header
-        unread = len(cells) <= min(header.states["after"].values(), default=0)
-        if any(map(str.strip, cells[width:])) or (len(cells) < self._needed and not unread):
-            raise InputError(
-                f"it has {len(cells)} cells but the header has {width}. "
-                "Look for a stray or missing separator, or a file that was cut short."
-            )
-        cells = cells + [""] * (width + 1 - len(cells))
+        header = self.header
         problems: list[str] = []
         fields = {name: cells[at].strip() for name, at in header.fields.items()}
+        if fault_of(fields.get("id", "")):
+            problems.append(complaint("id", fields["id"]))
         before, raw_before = self._state("before", cells, problems)
         after, raw_after = self._state("after", cells, problems)
         held = self._state("hold", cells, problems)[0].translate(_BOOLEAN)
@@ -129,13 +160,14 @@ class _RowReader:
     def _state(
         self, part: str, cells: list[str], problems: list[str]
     ) -> tuple[str, dict[int, float] | None]:
-        columns = self._columns.get(part, ())
-        state, raw = self._symbols.state([cells[at] for at in columns])
-        if UNREADABLE in state or (raw and part == "hold"):
+        texts = self._pickers[part](cells)
+        state, raw = self._symbols.state(texts)
+        if UNREADABLE in state or (part == "hold" and (raw or "#N/A" in texts)):
             problems += [
-                f"{self.names[at]} is {cells[at].strip()[:40]!r}. Use 0, 1, or a blank for unknown."
-                for symbol, at in zip(state, columns, strict=True)
-                if symbol == UNREADABLE or (symbol, part) == (NUMBER, "hold")
+                complaint(self.names[at], cells[at])
+                for symbol, at in zip(state, self._columns[part], strict=True)
+                if symbol == UNREADABLE
+                or (part == "hold" and (symbol == NUMBER or fault_of(cells[at])))
             ]
         return state, raw
 
@@ -143,7 +175,5 @@ class _RowReader:
 def _word(name: str, fields: dict[str, str], words: dict[str, _Word], problems: list[str]) -> _Word:
     text = fields.get(name, "")
     if text.lower() not in words:
-        problems.append(
-            f"{name} is {text[:40]!r}. Use {', '.join(filter(None, words))} or a blank."
-        )
+        problems.append(complaint(name, text, f"Use {', '.join(filter(None, words))} or a blank."))
     return words.get(text.lower(), words[""])

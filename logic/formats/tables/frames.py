@@ -5,6 +5,7 @@ from typing import Any
 
 from ableloop.logic.errors import InputError
 from ableloop.logic.formats.tables import headers
+from ableloop.logic.formats.tables.cells import cell_of
 from ableloop.logic.formats.tables.experiments import results_of
 from ableloop.logic.formats.tables.grids import Grid
 from ableloop.logic.records.results import Results
@@ -33,7 +34,7 @@ def read_frame(frame: Any, genes: Sequence[str] | None = None) -> Results:
             f"Give the {SOURCE} {headers.EXPECTED}, or ids and a column for each gene."
         )
     cells = frame.astype(object).where(frame.notna(), "").to_numpy().tolist()
-    body = ((line, list(map(str, row))) for line, row in enumerate(cells, 2))
+    body = ((line, list(map(cell_of, row))) for line, row in enumerate(cells, 2))
     return results_of(Grid([], (1, names), body), SOURCE, genes)
 
 

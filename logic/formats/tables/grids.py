@@ -2,30 +2,22 @@
 
 import csv
 import io
-import warnings
-import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from ableloop.logic.errors import InputError
-from ableloop.logic.formats.files import (
-    MAX_FILE_BYTES,
-    read_bytes,
-    read_users_text,
-    write_atomically,
-)
+from ableloop.logic.formats.files import write_atomically
+from ableloop.logic.formats.tables import delimited
+from ableloop.logic.formats.tables.cells import Row, is_value
+from ableloop.logic.records.results import Skipped
 
 MAX_TITLE_ROWS = 50
 MAX_CELLS = 150_000_000
 MAX_XLSX_COLUMNS = 16_384
-MAX_XLSX_UNPACKED = 4 * MAX_FILE_BYTES
-_END = "\0"  # follows the last line: an open quote would swallow it, with every row in between
 
-Row = tuple[int, list[str]]
-"""A line number, and its cells."""
+_IsHeader = Callable[[list[str]], bool]
 
 
 @dataclass(frozen=True)
@@ -33,26 +25,44 @@ class Grid:
     above: list[Row]
     header: Row
     body: Iterator[Row]
+    separator: str = ""
+    outside: Sequence[Skipped] = ()
+    """A workbook's other sheets, and the cells beside its table."""
+
+    def skipped(self) -> list[Skipped]:
+        """All that the file holds besides the table."""
+        return [*((f"line {line}", "above the header") for line, _ in self.above), *self.outside]
+
+    def full_rows(self, skipped: list[Skipped], needed: int) -> list[Row]:
+        """The rows with data, each of at least `needed` cells. The others go to `skipped`."""
+        rows, names = [], self.header[1]
+        for line, cells in self.body:
+            if reason := self.reason_to_skip(cells, needed):
+                skipped.append((f"line {line}", reason))
+            elif len(cells) < needed or any(map(str.strip, cells[len(names) :])):
+                raise InputError(f"line {line} has {len(cells)} cells, not {len(names)}. Mend it.")
+            else:
+                rows.append((line, cells + [""] * (len(names) - len(cells))))
+        return rows
+
+    def reason_to_skip(self, cells: list[str], needed: int) -> str | None:
+        names, first = self.header[1], cells[0].strip() if cells else ""
+        if first.lower() == names[0].lower() and _folded(cells) == _folded(names):
+            return "the header again"
+        if any(map(str.strip, islice(cells, 1, None))):
+            return "a comment" if first.startswith("#") and len(cells) < needed else None
+        return "empty" if not first else None if is_value(first) else "no values"
 
 
-def read_grid(path: Path, is_header: Callable[[list[str]], bool], expected: str) -> Grid:
+def read_grid(path: Path, is_header: _IsHeader, expected: str) -> Grid:
     """Find the header, under any separator or on any sheet. `expected` describes it in errors."""
-    workbook = path.suffix.lower() in (".xlsx", ".xlsm")
-    if path.suffix.lower() in (".xls", ".ods", ".numbers"):
-        raise InputError(f"{path}: {path.suffix} files cannot be read. Save it as xlsx or CSV.")
-    grids = {}
-    for name, rows in (_worksheets if workbook else _separations)(path):
-        above: list[Row] = []
-        for line, cells in islice(rows, MAX_TITLE_ROWS + 1):
-            if is_header(names := [cell.strip() for cell in cells]):
-                grids[name] = Grid(above, (line, names), _bounded(path, rows))
-                break
-            above.append((line, cells))
-    if not grids:
+    suffix = path.suffix.lower()
+    if suffix in (".xls", ".xlsb", ".ods", ".numbers", ".pdf", ".doc", ".docx", ".zip", ".gz"):
+        raise InputError(f"{path}: {suffix} files cannot be read. Save the table as xlsx or CSV.")
+    grid = (_in_workbook if suffix in (".xlsx", ".xlsm") else _in_text)(path, is_header)
+    if grid is None:
         raise InputError(f"{path} has no header row. Give it {expected}.")
-    if workbook and len(grids) > 1:
-        raise InputError(f"{path} has tables on sheets {', '.join(grids)}. Save one to a file.")
-    return max(grids.values(), key=lambda grid: len(grid.header[1]))
+    return grid
 
 
 def write_grid(path: Path, rows: Sequence[Sequence[str | int]]) -> None:
@@ -75,50 +85,44 @@ def check_grid_path(path: Path) -> None:
         raise InputError(f"{path}: there is no folder {path.parent}. Make it first.")
 
 
-def _separations(path: Path) -> Iterator[tuple[str, Iterator[Row]]]:
-    lines = io.StringIO(read_users_text(path), newline="").readlines()
-
-    def rows(separator: str) -> Iterator[Row]:
-        reader = csv.reader(chain(lines, [_END]), delimiter=separator, skipinitialspace=True)
-        line = 1
-        try:
-            for cells in reader:
-                if reader.line_num <= len(lines):
-                    yield line, cells
-                elif cells != [_END]:
-                    raise csv.Error("a quote is never closed")
-                line = reader.line_num + 1
-        except csv.Error as error:
-            if line > MAX_TITLE_ROWS or separator in "".join(lines[:line]):
-                raise InputError(f"{path}, line {line}: {error}. Check its quotes.") from None
-
-    return ((separator, rows(separator)) for separator in ",;\t|")
+def _in_text(path: Path, is_header: _IsHeader) -> Grid | None:
+    lines, grids = delimited.read_lines(path), []
+    for separator in delimited.SEPARATORS:
+        rows = delimited.split_rows(path, lines, separator)
+        if top := _down_to_header(rows, is_header):
+            body = delimited.unswallowed(path, rows, separator, len(top[-1][1]))
+            grids.append(Grid(top[:-1], top[-1], _bounded(path, body), separator))
+    return max(grids, key=lambda grid: len(grid.header[1]), default=None)
 
 
-def _worksheets(path: Path) -> Iterator[tuple[str, Iterator[Row]]]:
-    import openpyxl  # it takes as long to load as a whole `status`
+def _in_workbook(path: Path, is_header: _IsHeader) -> Grid | None:
+    from ableloop.logic.formats.tables.workbooks import read_worksheets  # openpyxl is slow to load
 
-    content = io.BytesIO(read_bytes(path))
+    sheets = read_worksheets(path)
+    tops = {name: _down_to_header(sheet.top(), is_header) for name, sheet in sheets.items()}
+    tables = [name for name, top in tops.items() if top]
+    if len(tables) > 1:
+        raise InputError(f"{path} has tables on sheets {', '.join(tables)}. Save one to a file.")
+    if not tables:
+        return None
+    sheet, (*above, (line, names)) = sheets[tables[0]], tops[tables[0]]
+    outside = [(f"sheet {name!r}", "no header row") for name in sheets if name not in tables]
+    outside += [(cell, "outside the table") for cell in sheet.outside(line, len(names))]
+    return Grid(above, (line, names), _bounded(path, sheet.below(line, len(names))), "", outside)
 
-    def rows(sheet: Any) -> Iterator[Row]:
-        sheet.reset_dimensions()  # some programs state them wrongly
-        width = 0
-        try:
-            for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
-                cells = ["" if value is None else str(value) for value in values]
-                width = max(width, len(cells))
-                yield line, cells + [""] * (width - len(cells)) if cells else cells
-        except Exception as error:
-            raise InputError(f"{path} is damaged ({error}). Save it again.") from None
 
-    try:
-        if sum(part.file_size for part in zipfile.ZipFile(content).infolist()) > MAX_XLSX_UNPACKED:
-            raise ValueError(f"it unpacks to over {MAX_XLSX_UNPACKED >> 20} MB")
-        with warnings.catch_warnings(action="ignore"):  # about styles and drawings
-            book = openpyxl.load_workbook(content, read_only=True, data_only=True)
-    except Exception as error:  # openpyxl has no common root for its errors
-        raise InputError(f"{path} cannot be read as xlsx ({error}). Save it again.") from None
-    return ((sheet.title, rows(sheet)) for sheet in book.worksheets)
+def _down_to_header(rows: Iterator[Row], is_header: _IsHeader) -> list[Row]:
+    """The rows up to and with the header, or none if there is no header."""
+    above: list[Row] = []
+    for line, cells in islice(rows, MAX_TITLE_ROWS + 1):
+        if is_header(names := [cell.strip() for cell in cells]):
+            return [*above, (line, names)]
+        above.append((line, cells))
+    return []
+
+
+def _folded(cells: list[str]) -> list[str]:
+    return [cell.strip().lower() for cell in cells]
 
 
 def _bounded(path: Path, rows: Iterator[Row]) -> Iterator[Row]:

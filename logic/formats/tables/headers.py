@@ -3,15 +3,27 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 
 from ableloop.logic.errors import InputError
 from ableloop.logic.genes import GeneFinder, checked_genes
 
 EXPECTED = "the columns before:GENE and after:GENE"
 FIELDS = ("id", "kind", "outcome", "correction", "reference")
+LAYOUT_COLUMNS = ("plate", "well", "role", "do", "why", "campaign")
+"""The columns of a request sheet that are there to guide the bench."""
+_PART, _GAP = "(?P<part>before|after|hold)", r"[\s_.:;=/(\[\uff1a-]"
+_LOOSE = (
+    re.compile(rf"{_PART}\s*[(\[]\s*(?P<gene>.+?)\s*[)\]]", re.I),
+    re.compile(rf"{_PART}{_GAP}+(?P<gene>.+)", re.I),
+    re.compile(rf"(?P<gene>.{{1,500}}?){_GAP}{{1,3}}{_PART}[)\]]?", re.I),
+)
 _PREFIXED = re.compile(r"(before|after|hold)\s*:\s*(.*)", re.I | re.S)
 _PYLFIT = re.compile(r"(.+)_t(_1)?", re.I)
 _NUMBERED = re.compile(r"([xy])(\d+)", re.I)
+
+_Columns = dict[int, tuple[str, str]]
+"""By position: the part (`before`, `after` or `hold`), and the gene's name."""
 
 
 @dataclass
@@ -23,11 +35,15 @@ class Header:
     fields: dict[str, int] = field(default_factory=dict)
     notes: dict[int, str] = field(default_factory=dict)
 
+    def unread(self) -> list[str]:
+        """The genes with no column for their read-out."""
+        return [gene for at, gene in enumerate(self.genes) if at not in self.states["after"]]
+
 
 def is_header(cells: list[str]) -> bool:
-    parts = {part for part, _ in _gene_columns(cells).values()}
     names = {cell.lower() for cell in cells}
-    named = bool(names & {"id"})
+    named = "id" in names
+    parts = {part for part, _ in _gene_columns(cells, None).values()}
     return len(cells) > 1 and (
         ("after" in parts and ("before" in parts or "hold" in parts or named))
         or (named and "outcome" in names)
@@ -36,7 +52,7 @@ def is_header(cells: list[str]) -> bool:
 
 def parse_header(cells: list[str], genes: Sequence[str] | None) -> Header:
     """With no `genes` given, they are those that the header names, in its order."""
-    columns = _gene_columns(cells)
+    columns = _gene_columns(cells, genes)
     header = Header(checked_genes(_named_genes(columns) if genes is None else genes))
     header.states = {"before": {}, "after": {}, "hold": {}}
     find = GeneFinder(header.genes)
@@ -51,10 +67,50 @@ def parse_header(cells: list[str], genes: Sequence[str] | None) -> Header:
             header.notes[first := column] = cell if fresh else f"column {column + 1}"
         if first != column:
             raise InputError(f"columns {first + 1} and {column + 1} are both {cell!r}. Keep one.")
+    _check_notes(header)
     return header
 
 
-def _gene_columns(cells: list[str]) -> dict[int, tuple[str, str]]:
+def _check_notes(header: Header) -> None:
+    """A gene's only read-out must not pass for a note, under a header like `TF` or `afer:TF`."""
+    unread = {gene.casefold(): gene for gene in header.unread()}
+    for name in header.notes.values():
+        word, *rest = re.split(f"{_GAP}+", name.casefold(), maxsplit=1)
+        misspelt = rest and get_close_matches(word, ["after"], cutoff=0.8)
+        if gene := unread.get(rest[0] if misspelt else name.casefold()):
+            raise InputError(
+                f"column {name!r} may be the read-out of {gene}. Name it after:{gene} if it is, "
+                "and something else if it is not."
+            )
+
+
+def _gene_columns(cells: list[str], genes: Sequence[str] | None) -> _Columns:
+    """A loose header, such as `after TF` or `TF_after`, counts where a gene lacks that column."""
+    exact, loose = _exact_columns(cells), _loose_columns(cells)
+    if genes is None and not exact:
+        paired = len({name for _, name in loose.values()}) < len(loose)
+        return loose if paired or "id" in map(str.lower, cells) else {}
+    taken = {(part, name.casefold()) for part, name in exact.values()}
+    known = {name for _, name in taken} | {gene.casefold() for gene in genes or ()}
+    fitting = {
+        at: (part, name)
+        for at, (part, name) in loose.items()
+        if name.casefold() in known and (part, name.casefold()) not in taken
+    }
+    return dict(sorted((fitting | exact).items()))
+
+
+def _loose_columns(cells: list[str]) -> _Columns:
+    return {
+        at: (found["part"].lower(), found["gene"])
+        for at, cell in enumerate(cells)
+        if not _PREFIXED.match(cell)
+        for pattern in reversed(_LOOSE)  # so that the first to match is kept
+        if (found := pattern.fullmatch(cell))
+    }
+
+
+def _exact_columns(cells: list[str]) -> _Columns:
     """Our own spelling, or else pylfit's: `A_t_1` and `A_t`, or its default `x0` and `y0`."""
 
     def matches(pattern: re.Pattern[str]) -> dict[int, re.Match[str]]:
@@ -70,7 +126,7 @@ def _gene_columns(cells: list[str]) -> dict[int, tuple[str, str]]:
     }
 
 
-def _named_genes(columns: dict[int, tuple[str, str]]) -> list[str]:
+def _named_genes(columns: _Columns) -> list[str]:
     names = dict.fromkeys(name for _, name in columns.values())
     read = {name for part, name in columns.values() if part == "after"}
     started = {name for part, name in columns.values() if part != "after"}

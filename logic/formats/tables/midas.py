@@ -1,18 +1,14 @@
 """MIDAS files (Saez-Rodriguez et al. 2008): treatments, times and values, one condition a row."""
 
-import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from ableloop.logic.errors import InputError
-from ableloop.logic.formats.tables.cells import Symbols, number_of
-from ableloop.logic.formats.tables.grids import Row, read_grid
-
-_COLUMN = re.compile(
-    r"(TR|DA|DV)\s*:\s*(.+?)(?::(cell ?line|cell ?type|inhibitors?|stimuli))?", re.I
-)
-_DUMMIES = {"NOCYTO", "NOINHIB"}
+from ableloop.logic.formats.tables.cells import UNREADABLE, Row, Symbols, complaint, fault_of
+from ableloop.logic.formats.tables.grids import Grid
+from ableloop.logic.formats.tables.midas_columns import COLUMN, Columns
+from ableloop.logic.records.results import NOTE, Skipped, skipped_lines
 
 
 class Condition(NamedTuple):
@@ -30,99 +26,125 @@ class Midas(NamedTuple):
 
 
 def is_header(cells: list[str]) -> bool:
-    return any((found := _COLUMN.fullmatch(cell)) and found[1].upper() == "DV" for cell in cells)
+    return any((found := COLUMN.fullmatch(cell)) and found[1].upper() == "DV" for cell in cells)
 
 
-def read_midas(path: Path, nodes: Collection[str], time: float | None = None) -> Midas:
-    """The values at one time: by default the last. `nodes` are the prior's, if there is one.
+def refuse(path: Path, header: list[str]) -> None:
+    """For the readers of other tables, which would take its treatments for genes."""
+    if is_header(header) and any(name.upper().startswith(("TR", "DA")) for name in header):
+        raise InputError(f"{path} is a MIDAS file, which holds endpoints. Give it to `ensemble`.")
+
+
+def midas_of(grid: Grid, nodes: Collection[str], time: float | None = None) -> Midas:
+    """The values at one time: by default each read-out's last. `nodes` are those of any prior.
 
     An inhibitor holds its node off, and a stimulus holds its node on or off.
     """
-    grid = read_grid(path, is_header, "TR:, DA: and DV: columns")
-    try:
-        columns = _Columns(grid.header[1], nodes)
-        rows = [row for row in grid.body if any(map(str.strip, row[1]))]
-        parsed = [columns.parse(row) for row in rows]
-        if len({context for context, _, _ in parsed}) > 1:
+    columns, skipped = Columns(grid.header[1], nodes), grid.skipped()
+    table = _Table(columns, grid.full_rows(skipped, columns.needed), grid.separator)
+    times, conditions = table.times(time), []
+    for row in table.rows:
+        held, place = table.held(row), f"line {row[0]}"
+        if levels := table.levels(row, times):
+            conditions.append(Condition(place, held, levels))
+        else:
+            skipped.append((place, "no value at that time"))
+    read = {node for condition in conditions for node in condition.levels}
+    skipped += [(f"read-out {n}", "no value at that time") for n in columns.values if n not in read]
+    skipped += table.unused()
+    listed = " and ".join(f"{at:g}" for at in sorted({times[node] for node in read}))
+    used = (
+        f"{len(conditions)} of {len(table.rows)} rows have values at time {listed}, and were used."
+    )
+    notes = [used, *table.assumptions(), *skipped_lines(s for s in skipped if s[1] != "empty")]
+    return Midas(conditions, list(columns.stimuli), notes)
+
+
+class _Table:
+    def __init__(self, columns: Columns, rows: list[Row], separator: str) -> None:
+        self.columns, self.rows = columns, rows
+        values, clocks = zip(*columns.values.values(), strict=True)
+        self._symbols = Symbols.of(rows, separator, values, clocks, columns.treatments)
+        if len({tuple(self._given(row, at) for at in columns.contexts) for row in rows}) > 1:
             raise InputError("it mixes cell lines. Save each to its own file.")
-        times = sorted({at for _, _, values in parsed for at, _ in values.values()})
-        if not times or (time is not None and time not in times):
+
+    def times(self, chosen: float | None) -> dict[str, float]:
+        """The time at which to take each read-out."""
+        values = self.columns.values
+        read = [(row, found) for row in self.rows if (found := self._values(row))]
+        times = sorted({at for _, found in read for at, _ in found.values()})
+        if not times or (chosen is not None and chosen not in times):
             listed = ", ".join(f"{at:g}" for at in times) or "none"
             raise InputError(f"it has no values at that time. Its times are: {listed}.")
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    time, conditions = times[-1] if time is None else time, []
-    for (line, _), (_, held, values) in zip(rows, parsed, strict=True):
-        if levels := {node: level for node, (at, level) in values.items() if at == time}:
-            conditions.append(Condition(f"line {line}", held, levels))
-            for node in (node for node, level in levels.items() if not 0 <= level <= 1):
+        if chosen is not None:
+            return dict.fromkeys(values, chosen)
+        # Time 0 is the state before any treatment, so it never stands in for a later one.
+        return {
+            node: max(self._number(row, clock) or 0 for row, _ in read) or times[-1]
+            for node, (_, clock) in values.items()
+        }
+
+    def held(self, row: Row) -> dict[str, bool]:
+        def given(columns: list[int]) -> bool:
+            return any(self._given(row, at) for at in columns)
+
+        held = {node: given(columns) for node, columns in self.columns.stimuli.items()}
+        return held | {node: False for node, at in self.columns.inhibitors.items() if given(at)}
+
+    def levels(self, row: Row, times: dict[str, float]) -> dict[str, float]:
+        levels = {
+            node: level for node, (at, level) in self._values(row).items() if at == times[node]
+        }
+        for node in (node for node, level in levels.items() if not 0 <= level <= 1):
+            raise InputError(
+                f"line {row[0]}: {node} is {levels[node]:g}. Normalise values to 0 to 1."
+            )
+        return levels
+
+    def unused(self) -> Iterator[Skipped]:
+        """The other columns. One with no prefix is refused if it could be a treatment."""
+        for at in self.columns.others:
+            name = self.columns.names[at]
+            cells = {cells[at].strip() for _, cells in self.rows} - {""}
+            bare = not name.upper().startswith(("ID:", "DA:"))
+            if bare and (self.columns.node(name) or ("1" in cells and cells <= {"0", "1"})):
                 raise InputError(
-                    f"{path}, line {line}: {node} is {levels[node]:g}. Normalise values to 0 to 1."
+                    f"column {name or at + 1} has no prefix. Start it with TR: for a treatment, "
+                    "DV: for a read-out or ID: for a note."
                 )
-    used = f"{len(conditions)} of {len(rows)} rows have values at time {time:g}, and were used."
-    return Midas(conditions, list(columns.stimuli.values()), [used])
+            if name or cells:
+                yield f"column {name or at + 1!r}", NOTE
 
+    def assumptions(self) -> Iterator[str]:
+        for node, columns in self.columns.inhibitors.items():
+            for name in (self.columns.names[at] for at in columns):
+                if name.endswith("I"):
+                    yield f"{name} was read as an inhibitor of {node}."
+        for at in self.columns.treatments:
+            if len({self._number(row, at) or 0 for row in self.rows} - {0}) > 1:
+                yield f"{self.columns.names[at]} has several doses, which all count as given."
 
-class _Columns:
-    def __init__(self, names: list[str], nodes: Collection[str]) -> None:
-        self.names, self._symbols = names, Symbols()
-        self.stimuli, self.inhibitors, self.contexts = (
-            dict[int, str](),
-            dict[int, str](),
-            list[int](),
-        )
-        parts = {at: found for at, name in enumerate(names) if (found := _COLUMN.fullmatch(name))}
-        self._needed = 1 + max(parts)
-        values = {at: part[2] for at, part in parts.items() if part[1].upper() == "DV"}
-        self._nodes, self._open = {*(nodes or values.values())}, not nodes
-        clocks = {part[2].casefold(): at for at, part in parts.items() if part[1].upper() == "DA"}
-        self.values: dict[str, tuple[int, int]] = {}
-        for at, name in values.items():
-            if (clock := clocks.get(name.casefold(), clocks.get("all"))) is None:
-                raise InputError(f"{names[at]} has no time. Add DA:{name} or DA:ALL.")
-            if self.values.setdefault(self._node(name) or name, (at, clock))[0] != at:
-                raise InputError(f"two columns are {names[at]}. Keep one.")
-        for at, part in parts.items():
-            if part[1].upper() == "TR" and part[2].upper() not in _DUMMIES:
-                self._treatment(at, part[2], (part[3] or "").lower())
+    def _values(self, row: Row) -> dict[str, tuple[float, float]]:
+        """Each known value, after its time."""
+        found = {}
+        for node, (at, clock) in self.columns.values.items():
+            if (level := self._number(row, at)) is not None:
+                if (time := self._number(row, clock)) is None:
+                    raise self._refusal(row, clock)
+                found[node] = time, level
+        return found
 
-    def _treatment(self, at: int, name: str, role: str) -> None:
-        """A final `i` marks an inhibitor, unless the whole name is a node's."""
-        whole = self._node(name)
-        stem = self._node(name[:-1]) or (self._open and name[:-1]) if name[-1] in "iI" else None
-        if role.startswith("cell"):
-            self.contexts.append(at)
-        elif role.startswith("inhib"):
-            self.inhibitors[at] = whole or (not self._open and stem) or name
-        elif whole or role or not stem:
-            self.stimuli[at] = whole or name
-        else:
-            self.inhibitors[at] = stem
+    def _given(self, row: Row, at: int) -> bool:
+        dose = self._number(row, at) or 0
+        if dose < 0 or fault_of(row[1][at]):
+            raise self._refusal(row, at, "Use 1 for given, and 0 or a blank for not.")
+        return dose > 0
 
-    def _node(self, name: str) -> str | None:
-        alike = [node for node in self._nodes if node.casefold() == name.casefold()]
-        return name if name in alike else alike[0] if len(alike) == 1 else None
+    def _number(self, row: Row, at: int) -> float | None:
+        symbol = self._symbols[cell := row[1][at]]
+        if symbol == UNREADABLE:
+            raise self._refusal(row, at)
+        return None if symbol == "?" else self._symbols.numbers.get(cell, float(symbol == "T"))
 
-    def parse(self, row: Row) -> tuple[object, dict[str, bool], dict[str, tuple[float, float]]]:
-        """The row's cell line, its holds, and each value with its time."""
-        line, cells = row
-        if len(cells) < self._needed or any(map(str.strip, cells[len(self.names) :])):
-            raise InputError(f"line {line} has {len(cells)} cells, not {len(self.names)}. Mend it.")
-
-        def number(at: int) -> float:
-            symbol = self._symbols[cells[at]]
-            value = float(symbol == "T") if symbol in "TF" else number_of(cells[at])
-            if value is None:
-                raise InputError(f"line {line}: {self.names[at]} is {cells[at]!r}. Use a number.")
-            return value
-
-        def known(at: int) -> bool:
-            return self._symbols[cells[at]] != "?"
-
-        def given(at: int) -> bool:
-            return known(at) and number(at) > 0
-
-        held = {node: given(at) for at, node in self.stimuli.items()}
-        held |= {node: False for at, node in self.inhibitors.items() if given(at)}
-        values = {n: (number(t), number(at)) for n, (at, t) in self.values.items() if known(at)}
-        return tuple(map(given, self.contexts)), held, values
+    def _refusal(self, row: Row, at: int, remedy: str = "Use a number.") -> InputError:
+        return InputError(f"line {row[0]}: {complaint(self.columns.names[at], row[1][at], remedy)}")

@@ -1,154 +1,162 @@
 """Time series, read as steps because the user has said that they are.
 
-Genes are columns, beside optional `time` and `series` columns; or they are rows, under a header of
-times. A new series starts where `series` changes or, without that, where time starts over.
+A new series starts where its label changes or, without labels, where time starts over.
 """
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from dataclasses import replace
+from itertools import chain, groupby, islice, pairwise
 from pathlib import Path
-from typing import NamedTuple
+from statistics import median_low
 
 from ableloop.logic.errors import InputError
-from ableloop.logic.formats.tables.cells import UNREADABLE, Symbols, number_of
-from ableloop.logic.formats.tables.grids import Row, read_grid
+from ableloop.logic.formats.files import naming
+from ableloop.logic.formats.tables import headers, midas
+from ableloop.logic.formats.tables.cells import UNREADABLE, Symbols, complaint, is_value
+from ableloop.logic.formats.tables.grids import MAX_TITLE_ROWS, Grid, read_grid
+from ableloop.logic.formats.tables.numbers import is_number, numbers_in
+from ableloop.logic.formats.tables.series_layouts import Layout, Point, is_name_header
+from ableloop.logic.formats.tables.times import numeral_of, times_of
 from ableloop.logic.genes import GeneFinder, checked_genes
-from ableloop.logic.records.results import Result, Results
+from ableloop.logic.records.results import Result, Results, Skipped
 
 ASSUMPTION = "Consecutive points of a time series are one update apart, as the user declared."
 
-_TIME = {"time", "t", "step", "timepoint", "time point"}
-_SERIES = {"series", "trajectory", "run", "replicate", "experiment"}
-_GENE = {"", "gene", "genes", "name", "node", "gene name"}
+_JITTER = 0.1  # the share by which a gap may differ from the usual one
+_MISSING = 1.5  # times the usual gap, beyond which a point is missing
 
-
-class _Point(NamedTuple):
-    place: str
-    series: str
-    time: float | None
-    cells: dict[str, str]
+_Pair = tuple[Point, Point]
 
 
 def read_time_series(path: Path, genes: Sequence[str] | None) -> Results:
     grid = read_grid(path, _is_header, "a column for each gene, or a row for each gene under times")
-    names = grid.header[1]
-    while not names[-1]:
-        names.pop()
-    skipped = [(f"line {above}", "above the header") for above, _ in grid.above]
-    rows = []
-    for at, cells in grid.body:
-        if not any(map(str.strip, cells)):
-            skipped.append((f"line {at}", "empty"))
-        elif len(cells) < len(names) or any(map(str.strip, cells[len(names) :])):
-            raise InputError(
-                f"{path}, line {at} has {len(cells)} cells, not {len(names)}. Mend it."
-            )
-        else:
-            rows.append((at, [cell.strip() for cell in cells[: len(names)]]))
-    try:
-        layout = _points_in_columns if _genes_are_rows(names) else _points_in_rows
-        points = list(layout(names, rows))
-        named = list(dict.fromkeys(name for point in points for name in point.cells))
-        genes = checked_genes(named if genes is None else genes)
-        find = GeneFinder(genes)
-        spelling = {find(name): name for name in named}
-        columns = [spelling.get(gene, "") for gene in range(len(genes))]
-        steps = list(_steps(points, columns, skipped))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    return Results(genes, steps, str(path), skipped, assumptions=(ASSUMPTION,))
+    midas.refuse(path, grid.header[1])
+    with naming(path):
+        return _results_of(_past_titles(grid), str(path), genes)
 
 
 def _is_header(cells: list[str]) -> bool:
     return sum(map(bool, cells)) > 1
 
 
-def _time_of(cell: str) -> float | None:
-    return number_of(cell.lstrip("tT").lstrip("=_ "))
-
-
-def _genes_are_rows(names: list[str]) -> bool:
-    times = names[2:] if "series" in (names[0].lower(), names[1].lower()) else names[1:]
-    labelled = names[0].lower() in _GENE | {"series"}
-    return bool(times) and all(
-        (_time_of(cell) if labelled else number_of(cell)) is not None for cell in times
+def _past_titles(grid: Grid) -> Grid:
+    """A title may have two cells too. The header is the widest row of names above the values."""
+    top = [grid.header, *islice(grid.body, MAX_TITLE_ROWS)]
+    at = 0
+    for later, (_, cells) in enumerate(top[1:], 1):
+        filled, known = ([c for c in row if c.strip()] for row in (cells, top[at][1]))
+        if len(filled) > len(known) and (
+            not any(map(is_value, filled)) or is_name_header(filled[0])
+        ):
+            at = later
+        elif len(filled) > 1 and all(map(is_value, filled[1:])) and len(filled) >= len(known) > 2:
+            break
+    header = top[at][0], [cell.strip() for cell in top[at][1]]
+    return replace(
+        grid, above=grid.above + top[:at], header=header, body=chain(top[at + 1 :], grid.body)
     )
 
 
-def _points_in_rows(names: list[str], rows: list[Row]) -> Iterator[_Point]:
-    # `t` and `run` may be genes, so a short name marks time or series only in the first columns.
-    roles = [name.lower() if at < 2 or len(name) > 3 else "gene" for at, name in enumerate(names)]
-    time = next((at for at, role in enumerate(roles) if role in _TIME and names[at] != "T"), None)
-    series = next((at for at, role in enumerate(roles) if role in _SERIES), None)
-    columns = [at for at, name in enumerate(names) if at not in (time, series) and (at or name)]
-    checked_genes(names[at] for at in columns)
-    for line, cells in rows:
-        if time is not None and _time_of(cells[time]) is None:
-            raise InputError(f"line {line}: the time is {cells[time]!r}. Use a number.")
-        yield _Point(
-            f"line {line}",
-            "" if series is None else cells[series],
-            None if time is None else _time_of(cells[time]),
-            {names[at]: cells[at] for at in columns},
+def _results_of(grid: Grid, source: str, genes: Sequence[str] | None) -> Results:
+    names, skipped = grid.header[1], grid.skipped()
+    if headers.is_header(names) and any(":" in name or "_" in name for name in names):
+        raise InputError("it has a column for before and one for after. Leave out --time-series.")
+    if all(map(is_number, filter(None, names))) and names[0]:
+        raise InputError("its first row holds only numbers. Add a header that names the genes.")
+    needed = 1 + max(at for at, name in enumerate(names) if name)
+    layout = Layout(names, grid.full_rows(skipped, needed), genes or ())
+    points = layout.points()
+    named = list(dict.fromkeys(name for point in points for name in point.cells))
+    genes = checked_genes(named if genes is None else genes)
+    symbols = _symbols(points, grid.separator)
+    columns = _spellings(named, genes)
+    states = {point.place: _state(point, columns, symbols) for point in points}
+    steps, used = [], set[str]()
+    for a, b in _steps(points, _times(points, symbols), skipped):
+        (before, raw_before), (after, raw_after) = states[a.place], states[b.place]
+        steps.append(
+            Result("", before, after, place=a.place, raw_before=raw_before, raw_after=raw_after)
         )
+        used |= {a.place, b.place}
+    used |= {place for place, _ in skipped}
+    skipped += [(p.place, "no time point next to it") for p in points if p.place not in used]
+    return Results(genes, steps, source, skipped + layout.unused(), assumptions=(ASSUMPTION,))
 
 
-def _points_in_columns(names: list[str], rows: list[Row]) -> Iterator[_Point]:
-    labels = [name.lower() for name in names[:2]]
-    series = labels.index("series") if "series" in labels else None
-    gene, first = (0, 1) if series is None else (1 - series, 2)
-    blocks: dict[str, dict[str, list[str]]] = {}
-    for line, cells in rows:
-        block = blocks.setdefault("" if series is None else cells[series], {})
-        if block.setdefault(cells[gene], cells) is not cells:
-            raise InputError(f"line {line}: {cells[gene]} has a second row. Add a `series` column.")
-    for label, block in blocks.items():
-        for at in range(first, len(names)):
-            cells_at = {name: cells[at] for name, cells in block.items()}
-            yield _Point(f"{label} column {at + 1}".strip(), label, _time_of(names[at]), cells_at)
+def _spellings(named: list[str], genes: Sequence[str]) -> list[str]:
+    """Each gene's name in the table, or a blank."""
+    find, columns = GeneFinder(genes), [""] * len(genes)
+    for name in named:
+        if columns[at := find(name)]:
+            raise InputError(f"{columns[at]!r} and {name!r} are both {genes[at]}. Keep one.")
+        columns[at] = name
+    return columns
 
 
-def _steps(
-    points: list[_Point], columns: list[str], skipped: list[tuple[str, str]]
-) -> Iterator[Result]:
+def _symbols(points: list[Point], separator: str) -> Symbols:
+    def locate(cell: str) -> str:
+        holders = (p for p in points if cell in (*p.cells.values(), numeral_of(p.time or "")))
+        return f"{cell.strip()!r} at {next(holders).place}"
+
+    values = {cell for point in points for cell in point.cells.values()}
+    numerals = {numeral_of(point.time) for point in points if point.time}
+    return Symbols(numbers_in([values, numerals], separator, locate))
+
+
+def _times(points: list[Point], symbols: Symbols) -> dict[str, float]:
+    """By place. It is empty if the table gives no times."""
+    cells = {point.place: point.time for point in points if point.time is not None}
+    times = times_of(set(cells.values()), symbols.numbers)
+    for place, cell in cells.items():
+        if cell not in times:
+            remedy = "Use numbers, with a unit on all or on none."
+            raise InputError(f"{place}: {complaint('the time', cell, remedy)}")
+    return {place: times[cell] for place, cell in cells.items()}
+
+
+def _steps(points: list[Point], times: dict[str, float], skipped: list[Skipped]) -> Iterator[_Pair]:
     """Pair each point with the next of its series, unless a point between them is missing."""
-    symbols, series = Symbols(), dict[str, list[_Point]]()
-    for point in points:
-        series.setdefault(point.series, []).append(point)
-    if len(series) > 1 and "" in series:
-        raise InputError(f"{series[''][0].place}: the series is blank. Name it on every row.")
-    if "" not in series:
-        for members in series.values():
-            members.sort(key=lambda point: point.time or 0)
-    pairs = [pair for members in series.values() for pair in pairwise(members)]
-    gaps = [1 if a.time is None or b.time is None else round(b.time - a.time, 9) for a, b in pairs]
-    usual, times = next(iter(Counter(gaps).most_common(1)), (1, 0))
-    if usual <= 0:
+    if times and any(point.series for point in points):
+        order = {label: at for at, label in enumerate(dict.fromkeys(p.series for p in points))}
+        points = sorted(points, key=lambda point: (order[point.series], times[point.place]))
+    pairs = [pair for _, run in groupby(points, lambda p: p.series) for pair in pairwise(run)]
+    gaps = [round(times[b.place] - times[a.place], 9) if times else 1 for a, b in pairs]
+    usual = _usual_gap(pairs, gaps)
+    for pair, gap in zip(pairs, gaps, strict=True):
+        if gap > _MISSING * usual:
+            skipped.append((pair[0].place, "the next time point is missing"))
+        elif gap > 0:
+            yield pair
+
+
+def _usual_gap(pairs: list[_Pair], gaps: list[float]) -> float:
+    """Most gaps must be this one, and the rest long enough to be missing points."""
+    if 0 in gaps:
+        _, point = pairs[gaps.index(0)]
+        raise InputError(
+            f"{point.place} repeats time {point.time}. Name each run in a `series` column."
+        )
+    rising = [gap for gap in gaps if gap > 0]
+    if 2 * len(rising) < len(gaps):
         raise InputError(
             "time does not rise from point to point. Sort it, or add a `series` column."
         )
-    states = {point.place: _state(point, columns, symbols) for point in points}
-    for (a, b), gap in zip(pairs, gaps, strict=True):
-        if gap == 0:
-            raise InputError(f"{b.place} repeats time {b.time:g}. Give each series its own name.")
-        if gap > 1.5 * usual and 2 * times > len(gaps):
-            skipped.append((a.place, "the next time point is missing"))
-        elif gap > 0:
-            (before, raw_before), (after, raw_after) = states[a.place], states[b.place]
-            yield Result(
-                "", before, after, place=a.place, raw_before=raw_before, raw_after=raw_after
-            )
+    usual = median_low(rising or [1])
+    odd = [gap for gap in rising if abs(gap - usual) > _JITTER * usual]
+    if odd and (min(odd) <= _MISSING * usual or 2 * len(odd) >= len(rising)):
+        _, point = pairs[gaps.index(min(odd))]
+        raise InputError(
+            f"the gaps between time points differ: {min(odd):g} before {point.place}, and "
+            f"{usual:g} elsewhere. They cannot all be one update. Keep only evenly spaced points."
+        )
+    return usual
 
 
 def _state(
-    point: _Point, columns: list[str], symbols: Symbols
+    point: Point, columns: list[str], symbols: Symbols
 ) -> tuple[str, dict[int, float] | None]:
     state, raw = symbols.state([point.cells.get(name, "") for name in columns])
-    for symbol, name in zip(state, columns, strict=True):
-        if symbol == UNREADABLE:
-            value = point.cells[name][:40]
-            raise InputError(
-                f"{point.place}: {name} is {value!r}. Use 0, 1, or a blank for unknown."
-            )
+    if UNREADABLE in state:
+        name = columns[state.index(UNREADABLE)]
+        raise InputError(f"{point.place}: {complaint(name, point.cells[name])}")
     return state, raw
