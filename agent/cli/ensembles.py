@@ -8,8 +8,6 @@ import click
 from ableloop import agent, logic
 from ableloop.agent.cli import options
 
-_WORDS = {"0": False, "off": False, "false": False, "1": True, "on": True, "true": True}
-
 
 @click.command()
 @click.argument("source", metavar="INPUT", type=options.PATH)
@@ -38,16 +36,12 @@ def ensemble(
     """Find the models that explain endpoints: a table, a MIDAS file or a problem.toml."""
     from ableloop.agent.cli import display
     from ableloop.agent.cli.compiling import compile_notice
-    from ableloop.logic.formats.files import read_toml
 
     problem = logic.read_problem(source, prior, at)
     holds = {text: _holds(text) for text in predict}
     for name in (name for hold in holds.values() for name in hold):
         problem.tissue.nodes_named(name)  # refuse a typo before the search
-    settings = read_toml(config) if config else {}
-    for reserved in settings.keys() & {"problem", "progress", "out", "cluster"}:
-        raise click.ClickException(f"{config}: {reserved} is not a setting.")
-    settings |= {name: value for name, value in given.items() if value is not None}
+    settings = options.settings_of(config, **given)
     progress = display.ticker("{} searches; best similarity {:.4f}".format)
     with compile_notice():
         found = agent.ensemble(problem, progress=progress, **settings)
@@ -65,10 +59,14 @@ def ensemble(
 
 
 def _holds(text: str) -> dict[str, bool]:
-    pairs = [part.rpartition("=") for part in text.split(",") if part.strip()]
-    if not all(name and value.strip().lower() in _WORDS for name, _, value in pairs):
-        raise click.UsageError(f"Cannot read --predict {text!r}. Write it as A=0,B=1.")
-    return {name.strip(): _WORDS[value.strip().lower()] for name, _, value in pairs}
+    from ableloop.logic.formats.tables.cells import truth_of
+
+    holds = {}
+    for name, _, word in (part.rpartition("=") for part in text.split(",") if part.strip()):
+        if not name or (value := truth_of(word)) is None:
+            raise click.UsageError(f"Cannot read --predict {text!r}. Write it as A=0,B=1.")
+        holds[name.strip()] = value
+    return holds
 
 
 COMMANDS = (ensemble,)

@@ -10,15 +10,8 @@ from ableloop import logic
 
 PATH = click.Path(path_type=Path)
 _PARAMETERS = {
-    "path",
-    "model",
-    "table",
-    "clock",
-    "files",
-    "time_series",
-    "rescue",
-    "progress",
-    "cls",
+    *("path", "model", "table", "problem", "clock", "files", "out"),
+    *("time_series", "rescue", "progress", "cls"),
 }
 """Names that the functions which take settings as keywords use for something else."""
 
