@@ -31,6 +31,11 @@ class RowAccount(Record):
     well: str = ""
     """Such as `P1:A07`, if it was asked for."""
 
+    @property
+    def notable(self) -> bool:
+        """Whether a person should see this row by itself, and not only in a count."""
+        return bool(self.reason) or self.action in _NAMED
+
 
 def account(
     state: State, name: str, action: Action, reason: str = "", place: str = ""

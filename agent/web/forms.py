@@ -1,89 +1,102 @@
-"""The pages that write: upload with a preview, closing wells, retraction, and planning now."""
+"""The pages that write. Each answers with a redirect, so that reloading repeats nothing."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
-from hashlib import sha256
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Lock
 from typing import Annotated
 
 from fastapi import APIRouter, Form, UploadFile
-from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.responses import HTMLResponse, RedirectResponse, Response
 
 from ableloop.agent.campaign import Campaign
-from ableloop.agent.intake.receipts import Receipt
+from ableloop.agent.web.previews import Previews, Write
 from ableloop.agent.web.views import Views
 from ableloop.logic.errors import InputError
 from ableloop.logic.formats.files import write_atomically
 from ableloop.logic.formats.tables.experiments import read_table
-from ableloop.logic.records.claims import Record
-from ableloop.logic.records.results import Closure
+from ableloop.logic.records.results import Closure, Results
 
 Text = Annotated[str, Form()]
-_KEPT_UPLOADS = 16
 _ANYONE = "the web page"
 
 
-class Upload(Record):
-    """A file that awaits confirmation, under its digest, and the terms on which to record it."""
-
-    key: str
-    name: str
-    correct: str = ""
-    by: str = ""
-    imports: bool = False
-
-
 def form_routes(views: Views, campaign: Campaign, scratch: Path) -> APIRouter:
-    router, uploads = APIRouter(default_response_class=HTMLResponse), scratch / "uploads"
-    uploads.mkdir(exist_ok=True)
+    router, previews, planning = APIRouter(), Previews(), Lock()
 
-    def told(upload: Upload, dry_run: bool) -> Receipt:
-        if upload.key not in (path.name for path in uploads.iterdir()):
-            raise InputError("That preview has expired. Upload the file again.")
-        try:
-            results = replace(read_table(uploads / upload.key, campaign.genes), source=upload.name)
-        except InputError as error:
-            raise InputError(str(error).replace(str(uploads / upload.key), upload.name)) from None
-        terms = upload.model_dump(include={"correct", "imports"})
-        return campaign.tell(results, dry_run=dry_run, by=upload.by or _ANYONE, **terms)
+    def offer(title: str, button: str, write: Write) -> Response:
+        return _to_change(previews.offer(title, button, write))
 
     @router.post("/preview")
-    def preview(
+    def upload(
         file: UploadFile,
         correct: Text = "",
         by: Text = "",
         imports: Annotated[bool, Form()] = False,
-    ) -> str:
-        content, name = file.file.read(), file.filename or "The file"
-        suffix = re.search(r"\.[A-Za-z]{1,8}$", name)
-        key = sha256(content).hexdigest() + (suffix[0] if suffix else "")
-        for old in sorted(uploads.iterdir(), key=lambda p: p.stat().st_mtime)[:-_KEPT_UPLOADS]:
-            old.unlink(missing_ok=True)
-        write_atomically(uploads / key, content)
-        upload = Upload(key=key, name=name, correct=correct, by=by, imports=imports)
-        return views.page("receipt", {"receipt": told(upload, True), "upload": upload})
-
-    @router.post("/record")
-    def record(upload: Annotated[Upload, Form()]) -> str:
-        return views.page("receipt", {"receipt": told(upload, False)})
+    ) -> Response:
+        results = _results(file, campaign.genes, scratch)
+        write = partial(campaign.tell, results, correct=correct, imports=imports, by=by or _ANYONE)
+        return offer(results.source, "Record these results", write)
 
     @router.post("/close")
     def close(
         outcome: Annotated[Closure, Form()], ids: Annotated[list[str] | None, Form()] = None
-    ) -> str:
+    ) -> Response:
         if not ids:
             raise InputError("Tick at least one well first.")
-        return views.page("receipt", {"receipt": campaign.tell(dict.fromkeys(ids, outcome))})
+        write = partial(campaign.tell, dict.fromkeys(ids, outcome))
+        return offer(f"{outcome} wells", f"Mark these wells as {outcome}", write)
 
     @router.post("/retract")
-    def retract(ids: Text, reason: Text, by: Text = "") -> str:
-        names = [name.strip() for name in ids.split(",") if name.strip()]
-        return views.page("receipt", {"receipt": campaign.retract(names, reason, by=by or _ANYONE)})
+    def retract(ids: Text, reason: Text, by: Text = "") -> Response:
+        write = partial(campaign.retract, _names(ids), reason, by=by or _ANYONE)
+        return offer(f"a retraction: {reason}", "Retract these wells", write)
+
+    @router.post("/restore")
+    def restore(ids: Text, reason: Text, by: Text = "") -> Response:
+        write = partial(campaign.reinstate, _names(ids), reason, by=by or _ANYONE)
+        return offer(f"a restoration: {reason}", "Restore these wells", write)
+
+    @router.post("/record")
+    def record(key: Text) -> Response:
+        previews.confirm(key)
+        return _to_change(key)
+
+    @router.get("/changes/{key}")
+    def change(key: str) -> Response:
+        """The preview until it is confirmed, and from then on the receipt."""
+        if successor := (preview := previews[key]).successor:
+            return _to_change(successor)
+        return HTMLResponse(views.page("receipt", {"preview": preview, "key": key}))
 
     @router.post("/plan")
-    def plan() -> RedirectResponse:
-        if not campaign.pending():  # so that a second click does not plan a second round
-            campaign.ask(now=True)
+    def plan(rounds: Annotated[int, Form()]) -> Response:
+        with planning:  # the count of rounds is this form's key: a second click finds it changed
+            if campaign.status().rounds == rounds:
+                campaign.ask(now=True)
         return RedirectResponse("/queue", 303)
 
     return router
+
+
+def _to_change(key: str) -> Response:
+    return RedirectResponse(f"/changes/{key}", 303)
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def _results(file: UploadFile, genes: Sequence[str], scratch: Path) -> Results:
+    name = file.filename or "The file"
+    suffix = re.search(r"\.[A-Za-z]{1,8}$", name)
+    with TemporaryDirectory(dir=scratch) as folder:
+        path = Path(folder, f"upload{suffix[0] if suffix else ''}")
+        write_atomically(path, file.file.read())
+        try:
+            return replace(read_table(path, genes), source=name)
+        except InputError as error:
+            raise InputError(str(error).replace(str(path), name)) from None

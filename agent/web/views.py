@@ -100,7 +100,7 @@ class Views:
 
     def queue(self) -> Context:
         head, settings = self.campaign.head, self.campaign.settings
-        plates: dict[str, dict[str, Request]] = {}
+        report, plates = self.campaign.status(), dict[str, dict[str, Request]]()
         for request in self.campaign.requests():
             plates.setdefault(request.plate, {})[request.well] = request
         return {
@@ -110,7 +110,9 @@ class Views:
                 plate: _shape(wells, settings.plate_wells) for plate, wells in plates.items()
             },
             "setting": partial(_setting, settings.genes),
-            "advice": next_step(self.campaign.status(), self.campaign.next_round_due()),
+            "advice": next_step(report, self.campaign.next_round_due()),
+            "planned": report.rounds,
+            "withdrawn": self.campaign.withdrawn(),
         }
 
     def gene(self, number: int, page: int) -> Context:

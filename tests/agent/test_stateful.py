@@ -1,4 +1,4 @@
-"""Any sequence of ask, tell, correct, retract and reopen keeps certificates true to the data."""
+"""Any sequence of ask, tell, correct, retract, restore and reopen keeps certificates true."""
 
 import tempfile
 
@@ -18,7 +18,7 @@ class Lab(RuleBasedStateMachine):
         super().__init__()
         self.folder = tempfile.TemporaryDirectory()
         self.campaign = Campaign.create(self.folder.name, NETWORK.genes)
-        self.queries, self.live, self.withdrawn = {}, {}, set()
+        self.queries, self.live, self.withdrawn = {}, {}, {}
 
     def teardown(self):
         assert self.campaign.verify().problems == []
@@ -57,8 +57,15 @@ class Lab(RuleBasedStateMachine):
     def retract(self, data):
         names = data.draw(st.sets(st.sampled_from(sorted(self.queries)), min_size=1))
         self.campaign.retract(sorted(names), "doubted")
-        self.withdrawn |= names
+        self.withdrawn = {name: self.live.get(name) for name in names} | self.withdrawn
         self.live = {name: reading for name, reading in self.live.items() if name not in names}
+
+    @precondition(lambda self: self.withdrawn)
+    @rule(data=st.data())
+    def restore(self, data):
+        names = sorted(data.draw(st.sets(st.sampled_from(sorted(self.withdrawn)), min_size=1)))
+        self.campaign.reinstate(names, "cleared")
+        self.live |= {name: reading for name in names if (reading := self.withdrawn.pop(name))}
 
     @rule()
     def reopen(self):

@@ -29,6 +29,7 @@ def test_a_campaign_from_its_first_sheet_to_a_revocation(serve, page, tmp_path):
         if first:
             page.get_by_label("A01").check()
             page.get_by_role("button", name="Failed").click()
+            page.get_by_role("button", name="Mark these wells as failed").click()
             page.get_by_role("link", name="Back to the queue").click()
             expect(page.locator(".plate td.experiment")).to_have_count(len(campaign.pending()))
         with page.expect_download() as download:
@@ -63,6 +64,8 @@ def test_a_campaign_from_its_first_sheet_to_a_revocation(serve, page, tmp_path):
     page.get_by_label("Reason", exact=True).fill(f"Contaminated {NASTY}")
     page.get_by_label("Who retracts").fill("a tester")
     page.get_by_role("button", name="Retract").click()
+    page.get_by_role("button", name="Retract these wells").click()
+    expect(page.get_by_role("heading", name="What changed")).to_be_visible()
     expect(page.locator(".wrong")).to_contain_text("Revoked: A, B, C")
     page.goto(gene)
     expect(page.locator("main")).to_contain_text(f"by a tester: Contaminated {NASTY}")

@@ -83,7 +83,10 @@ def test_the_guard(client, lab):
     stray = {"key": "../../campaign.toml", "name": "x"}
     assert "expired" in client.post("/record", data=stray, headers={"Origin": own}).text
     assert not lab.journal.current().retracted
-    assert client.post("/retract", data=form, headers={"Origin": own}).status_code == 200
+    preview = client.post("/retract", data=form, headers={"Origin": own}).headers["location"]
+    assert not lab.journal.current().retracted
+    key = {"key": preview.rpartition("/")[2]}
+    assert client.post("/record", data=key, headers={"Origin": own}).headers["location"] == preview
     assert lab.journal.current().retracted
 
 
