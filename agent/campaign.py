@@ -9,6 +9,7 @@ from secrets import token_hex
 from typing import TYPE_CHECKING, Any, Self
 
 from ableloop.agent import folder
+from ableloop.agent.connection import Connection
 from ableloop.agent.intake.joining import Intake, Terms
 from ableloop.agent.intake.merging import slots_given_as_none
 from ableloop.agent.intake.receipts import OutdatedError, Receipt, RowAccount
@@ -24,7 +25,6 @@ from ableloop.logic.records.queries import Query
 from ableloop.logic.records.report import Report
 from ableloop.logic.records.results import Reading, Results
 from ableloop.oracles.interface import Oracle
-from ableloop.oracles.registry import open_oracle
 from ableloop.oracles.sheets import sheet_frame, write_sheet
 from ableloop.store import events
 from ableloop.store.chain import Head, unlinked
@@ -89,11 +89,18 @@ class Campaign(CampaignReader):
         log.append(Head(), links)
         return cls(Path(path).absolute(), log)
 
-    @cached_property
+    @property
     def oracle(self) -> Oracle:
-        """The oracle that the settings name."""
-        settings = folder.stored_settings(self.path) or self.settings
-        return open_oracle(settings.oracle, self.genes, self.path, settings.oracle_options)
+        """The one that was last set, or else the one that the settings name."""
+        return self._connection.oracle
+
+    @oracle.setter
+    def oracle(self, oracle: Oracle) -> None:
+        self._connection.connect(oracle)
+
+    @cached_property
+    def _connection(self) -> Connection:
+        return Connection(self)
 
     def ask(self, *, now: bool = False, out: PathName | None = None) -> list[Query]:
         """The queries that await a result, after planning a round if one is due (or `now`).
@@ -201,18 +208,21 @@ class Campaign(CampaignReader):
         stored = folder.stored_settings(self.path) or self.settings
         changed = Settings.of(stored.model_dump() | changes)
         changed.check_follows(self.settings, "settings")
+        changed.check_oracle_options("settings")
         folder.store_settings(self.path, changed)
         self.adopt_settings()
 
     def adopt_settings(self) -> None:
         """Record any edits to `campaign.toml`. `ask` does this first."""
-        stored = folder.stored_settings(self.path)
+        stored, source = folder.stored_settings(self.path), str(self.path / folder.SETTINGS_FILE)
+        if stored:
+            stored.check_oracle_options(source)
 
         def decide(draft: Draft) -> None:
             old, earlier = self.settings, draft.state
             if stored is None or stored.logged() == old.logged():
                 return
-            stored.check_follows(old, str(self.path / folder.SETTINGS_FILE))
+            stored.check_follows(old, source)
             draft.add(events.SettingsChanged(settings=stored.logged()))
             self._decisions(draft).reassess(earlier)
 
@@ -268,8 +278,7 @@ class Campaign(CampaignReader):
             from ableloop.agent.endpoint_decisions import EndpointDecisions
 
             return EndpointDecisions(draft, None)
-        connected = "oracle" in vars(self) or draft.state.settings["oracle"] == "replay"
-        return Decisions(draft, self.oracle.abilities().recorded if connected else None)
+        return Decisions(draft, self._connection.recorded(draft.state.settings["oracle"]))
 
 
 def _user() -> str:

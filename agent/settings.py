@@ -1,14 +1,15 @@
 """All of a campaign's settings, and `campaign.toml`, where a user edits them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
-import tomli_w
 from pydantic import Field, field_validator, model_validator
 
 from ableloop.agent.pacing import Pacing
+from ableloop.agent.settings_file import settings_text, strays
+from ableloop.inference.ensemble.settings import Search
 from ableloop.inference.search.registry import proposer_named
 from ableloop.logic.clauses.candidates import clause_space
 from ableloop.logic.clauses.tissue import Tissue
@@ -16,6 +17,7 @@ from ableloop.logic.errors import InputError
 from ableloop.logic.formats.files import read_toml
 from ableloop.logic.records.thresholds import ThresholdChoice, ThresholdChoices, choices_by_gene
 from ableloop.logic.validation import validated
+from ableloop.oracles.registry import check_options, unknown_options
 from ableloop.protocols.design import Design
 
 MAX_CAMPAIGN_GENES = 5000
@@ -60,7 +62,19 @@ class Settings(Pacing, Design):
 
     @classmethod
     def of(cls, values: Mapping[str, Any], source: str = "settings") -> "Settings":
-        return validated(cls, values, source, unshown={"genes", "prior", *_PRIVATE})
+        try:
+            return validated(cls, values, source, unshown={"genes", "prior", *_PRIVATE})
+        except InputError:
+            for complaint in _misplaced(values):
+                raise InputError(f"{source}: {complaint}") from None
+            raise
+
+    def check_oracle_options(self, source: str) -> None:
+        """An option may be named like a setting, if the oracle takes it."""
+        unknown = dict.fromkeys(unknown_options(self.oracle, self.oracle_options))
+        for complaint in strays(unknown, Settings.model_fields, "oracle_options"):
+            raise InputError(f"{source}: {complaint}")
+        check_options(self.oracle, self.oracle_options)
 
     def check_usable(self) -> None:
         """Whether experiments can be planned here. A log opens and verifies even where not."""
@@ -82,15 +96,32 @@ class Settings(Pacing, Design):
 
     def toml(self) -> str:
         values = self.model_dump(mode="json", exclude_none=True)
-        unset = ", ".join(name for name in Settings.model_fields if name not in values)
-        return (
-            "# Edits take effect at the next `ask` or `run`, and are recorded in the log.\n"
-            f"# Not set: {unset}.\n{tomli_w.dumps(values)}"
-        )
+        return settings_text(values, [name for name in Settings.model_fields if name not in values])
+
+
+def _misplaced(values: Mapping[str, Any]) -> Iterator[str]:
+    """Settings that stand under one of the tables that ableloop itself reads."""
+    genes = values.get("genes")
+    names = Settings.model_fields.keys() - map(
+        str, genes if isinstance(genes, list | tuple) else ()
+    )
+    for name, table in values.items():
+        if (
+            name in Settings.model_fields
+            and name != "oracle_options"
+            and isinstance(table, Mapping)
+        ):
+            own = Search.model_fields if name == "search" else ()
+            yield from strays(table, names.difference(own), name)
 
 
 def read_settings(path: Path) -> dict[str, Any]:
-    values = read_toml(path)
+    try:
+        values = read_toml(path)
+    except InputError as error:
+        if "Cannot overwrite" not in str(error):
+            raise
+        raise InputError(f"{error} That is already set further up: change it there.") from None
     for key in "prior", "checkpoint":  # files, named from where this one is
         if isinstance(values.get(key), str):
             values[key] = str(path.absolute().parent / values[key])

@@ -25,11 +25,13 @@ def simulated(path: PathName, model: Network | PathName, **settings: Any) -> Cam
     network = model if isinstance(model, Network) else read_model(model)
     content = format_bnet(network.genes, network.expressions).encode()
     flaws = dict(settings.pop("oracle_options", {}))
+    _check_options(network.genes, "simulator", flaws)
     genes = Simulator(network, **flaws).genes
     if (log := existing_log(Path(path))) is not None:
         log.close()
         stored = stored_settings(Path(path))
         flaws = (stored.oracle_options if stored else {}) | flaws
+        _check_options(genes, "simulator", flaws)
     else:
         chosen = Settings.of({**settings, "genes": genes})
         flaws = {
@@ -48,12 +50,18 @@ def replayed(
     """Create, or resume, a campaign that a recorded table answers. The folder keeps a copy."""
     results = read_table(table, time_series=time_series)
     chosen = Settings.of({**settings, "genes": results.genes})
+    _check_options(chosen.genes, "replay", chosen.oracle_options)
     Replay(results, chosen.thresholds)  # refuse a bad table before anything is created
     name = f"oracle/table{Path(table).suffix.lower()}"
     options = {"table": name, "time_series": time_series}
     options |= chosen.model_dump(mode="json", include={"thresholds"}, exclude_none=True)
     settings |= {"oracle": "replay", "oracle_options": options}
     return _started(Path(path), chosen.genes, name, read_bytes(Path(table)), settings)
+
+
+def _check_options(genes: tuple[str, ...], oracle: str, options: dict[str, Any]) -> None:
+    settings = Settings.of({"genes": genes, "oracle": oracle, "oracle_options": options})
+    settings.check_oracle_options("settings")
 
 
 def _started(

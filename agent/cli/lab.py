@@ -26,12 +26,13 @@ if TYPE_CHECKING:
 @options.config
 def init(folder: Path, genes: str | None, config: Path | None, **given: object) -> None:
     """Start a lab campaign. Its settings are then in DIR/campaign.toml."""
-    from ableloop.agent.settings import LAB_DEFAULTS
+    from ableloop.agent.settings import LAB_DEFAULTS, Settings
 
     names = None if genes is None else [name.strip() for name in genes.split(",")]
     settings = LAB_DEFAULTS | options.settings_of(config, genes=names, **given)
     if "genes" not in settings:
         raise click.UsageError("Name the genes, with --genes A,B,C or in the --config file.")
+    Settings.of(settings).check_oracle_options(str(config))
     with agent.Campaign.create(folder, **settings) as campaign:
         click.echo(f"Started a campaign on {len(campaign.genes)} genes in {folder}.")
     click.echo(f"Next: ableloop ask {folder} --out round-1.csv")
