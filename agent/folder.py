@@ -1,15 +1,19 @@
 """A campaign's folder: its settings file, and the log that it holds or points to."""
 
+import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 from uuid import uuid4
 
 from ableloop.agent.settings import Settings, read_settings
 from ableloop.logic.errors import InputError
-from ableloop.logic.formats.files import read_bytes, write_atomically
+from ableloop.logic.formats.files import read_bytes, read_toml, write_atomically
 from ableloop.store.log import Log
 
 SETTINGS_FILE, LOG_FILE = "campaign.toml", "campaign.db"
+_ADDRESS = ("database", "log_name")
 
 
 def stored_settings(folder: Path) -> Settings | None:
@@ -25,19 +29,40 @@ def store_settings(folder: Path, settings: Settings) -> None:
 
 def existing_log(folder: Path) -> Log | None:
     """The folder's log, if it has one with any events. Never makes a new database."""
-    path = folder / SETTINGS_FILE
-    # Only these two keys are read, so that a typo elsewhere cannot hide the results.
-    values = read_settings(path) if path.is_file() else {}
     if (folder / LOG_FILE).is_file():
         log = Log.in_file(folder / LOG_FILE)
-    elif "database" in values and "log_name" in values:
-        log = Log.on_server(str(values["database"]), str(values["log_name"]))
+    elif address := _address_in(folder / SETTINGS_FILE):
+        log = Log.on_server(*address)
     else:
         return None
     if log.is_empty():
         log.close()
         return None
     return log
+
+
+def _address_in(path: Path) -> tuple[str, str] | None:
+    """A server log's database and name. A slip on another line must not hide the results."""
+    if not path.is_file():
+        return None
+    try:
+        values = read_toml(path)
+    except InputError:
+        if len(values := _address_lines(path)) < len(_ADDRESS):
+            raise
+    values = _address_lines(path) | values
+    if all(key in values for key in _ADDRESS):
+        return str(values["database"]), str(values["log_name"])
+    return None
+
+
+def _address_lines(path: Path) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for line in read_bytes(path).decode("utf-8-sig", "replace").splitlines():
+        if line.partition("=")[0].strip() in _ADDRESS:
+            with suppress(tomllib.TOMLDecodeError, RecursionError):
+                values = tomllib.loads(line) | values
+    return values
 
 
 def new_log(folder: Path, settings: Settings, files: Mapping[str, bytes]) -> Log:

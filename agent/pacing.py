@@ -100,9 +100,15 @@ class Pacing(Record):
             day += timedelta(days=1)
 
 
-def retry_at(failures: list[datetime]) -> datetime:
-    """When to try an oracle again after these failures in a row: twice as long each time."""
-    return failures[-1] + min(_FIRST_RETRY * (1 << min(len(failures) - 1, 20)), _LONGEST_RETRY)
+def may_retry(failures: list[datetime], now: datetime) -> bool:
+    """After each failure in a row, an oracle is left alone for twice as long.
+
+    A failure that seems to lie ahead means that the clock was set back, and is not waited for.
+    """
+    if not failures:
+        return True
+    pause = min(_FIRST_RETRY * (1 << min(len(failures) - 1, 20)), _LONGEST_RETRY)
+    return not failures[-1] <= now < failures[-1] + pause
 
 
 def _minutes(hours: str) -> tuple[int, int]:

@@ -1,11 +1,9 @@
 """The append-only log, in SQLite or PostgreSQL. It can be read and appended to, nothing else."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from zlib import crc32
 
-from filelock import FileLock, Timeout
 from sqlalchemy import (
     Connection,
     Engine,
@@ -17,10 +15,10 @@ from sqlalchemy import (
 )
 from sqlmodel import Field, SQLModel, col, select
 
-from ableloop.logic.errors import AbleloopError
 from ableloop.logic.secrets import redacted
 from ableloop.store.chain import BrokenLogError, Head, Link
 from ableloop.store.databases import file_engine, server_engine, transaction
+from ableloop.store.locks import AgentLock, LockInFile, LockOnServer
 
 
 class _Row(SQLModel, table=True):
@@ -89,24 +87,18 @@ class Log:
             connection.execute(insert(_Row), [{"log": self._name, **x._asdict()} for x in links])
 
     @contextmanager
-    def sole_agent(self) -> Iterator[None]:
-        """Hold the right to be this log's one agent. It lapses when the process dies."""
-        refusal = AbleloopError("Another agent is running this campaign. Stop it first.")
-        if self._engine.name == "sqlite":
-            try:
-                lock = FileLock(f"{self._place}.agent", blocking=False).acquire()
-            except Timeout:
-                raise refusal from None
-            with lock:
-                yield
-            return
-        with self._transaction() as connection:
-            if not connection.scalar(select(func.pg_try_advisory_lock(crc32(self._name.encode())))):
-                raise refusal
-            held = connection.connection
-            held.detach()  # the lock lives as long as this connection, so keep it out of the pool
-            held.commit()
-            yield
+    def sole_agent(self) -> Iterator[Callable[[], None]]:
+        """Be this log's one agent. Call what it yields before acting, to make sure of it again."""
+        lock: AgentLock = (
+            LockInFile(self._place)
+            if self._engine.name == "sqlite"
+            else LockOnServer(self._engine, self._name, self._place)
+        )
+        lock.hold()
+        try:
+            yield lock.hold
+        finally:
+            lock.release()
 
     def close(self) -> None:
         self._engine.dispose()

@@ -1,14 +1,45 @@
 """The `ableloop` command."""
 
+import io
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
 
 from ableloop.agent.cli import auditing, ensembles, fitting, lab, rehearsal, running, training, web
+from ableloop.agent.notes import each_note_once
 from ableloop.logic.errors import AbleloopError
 
 
+class _StandardError(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        text = record.getMessage()  # it may quote a file, which must not steer the terminal
+        shown = (c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+        click.echo("".join(shown), err=True)
+
+
+@contextmanager
+def _warnings_shown() -> Iterator[None]:
+    logger, handler = logging.getLogger("ableloop"), _StandardError(logging.WARNING)
+    logger.addHandler(handler)
+    try:
+        with each_note_once():
+            yield
+    finally:
+        logger.removeHandler(handler)
+
+
 class _Commands(click.Group):
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        for stream in sys.stdout, sys.stderr:  # Windows' code pages lack most Greek letters
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="backslashreplace")
+        with _warnings_shown():
+            return super().main(*args, **kwargs)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

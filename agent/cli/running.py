@@ -1,6 +1,5 @@
 """Commands that run whole campaigns: `demo`, `example` and `run`."""
 
-import logging
 import signal
 import tempfile
 from pathlib import Path
@@ -87,7 +86,6 @@ def _be_agent(campaign: "Campaign", as_json: bool) -> None:
     from ableloop.agent.cli import display
     from ableloop.agent.cli.compiling import compile_notice
 
-    logging.basicConfig(format="%(message)s")
     lines = [""]
 
     def progress(report: logic.Report) -> None:

@@ -92,7 +92,7 @@ def _be_agent(path: Path) -> None:
         try:
             with Campaign.open(path) as campaign:
                 Agent(campaign).run(stay=True)
-        except AbleloopError as error:
+        except (AbleloopError, OSError) as error:
             if str(error) != complaint:
                 logger.warning("The page is served, but its agent is waiting: %s", error)
             complaint = str(error)

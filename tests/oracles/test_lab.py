@@ -1,10 +1,13 @@
+import os
 import time
+from pathlib import Path
 
 import openpyxl
 import pytest
 
 from ableloop.agent import Agent, Campaign
 from ableloop.logic import parse_bnet
+from ableloop.oracles.inbox import Inbox
 from tests.helpers import filled, read_rows, write_rows
 
 
@@ -84,3 +87,51 @@ def test_names_that_spreadsheets_mangle_come_back_as_themselves(tmp_path):
         genes = campaign.status().genes
     assert tuple(genes) == network.genes
     assert (genes["=SUM(1)"].rule, genes["MARCH1"].regulators) == ("MARCH1", ["=SUM(1)"])
+
+
+@pytest.mark.parametrize(
+    ("name", "filed"),
+    [
+        (os.fsdecode(b"r\xe9sultats.csv"), "r_sultats.csv"),
+        ("two\nlines.csv", "two_lines.csv"),
+        ("x" * 240 + ".csv", "x" * 196 + ".csv"),
+        ("é" * 125 + ".csv", "é" * 98 + ".csv"),
+        ("done", "done"),
+        ("refused", "refused"),
+    ],
+    ids=range(6),
+)
+def test_any_name_will_do(lab, tmp_path, name, filed):
+    agent, rows = lab
+    write_rows(tmp_path / "inbox" / name, rows)
+    (tmp_path / "inbox" / "a.txt").write_text("no table")
+    agent.tick()
+    agent.tick()
+    assert agent.campaign.status().observations == len(rows)
+    assert (tmp_path / "outbox" / "round-002.csv").exists()
+    assert names(tmp_path / "inbox") == ["done", "refused"]
+    assert names(tmp_path / "inbox" / "done")[0] in (filed, f"{filed}-2")
+
+
+def test_a_file_that_cannot_be_moved_yet_holds_nothing_up(lab, tmp_path, monkeypatch, caplog):
+    def in_use(path, target):
+        raise PermissionError("in use")
+
+    agent, rows = lab
+    write_rows(tmp_path / "inbox" / "r.csv", rows)
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "rename", in_use)
+        agent.tick()
+        agent.tick()
+    assert (agent.campaign.status().rounds, caplog.text.count("cannot be moved")) == (2, 1)
+    agent.tick()
+    assert names(tmp_path / "inbox" / "done") == ["r.csv", "r.csv.log"]
+
+
+def test_settling_ignores_a_clock_that_is_set_back(tmp_path, monkeypatch):
+    inbox = Inbox(tmp_path, settle_seconds=0.3)
+    (tmp_path / "r.csv").write_text("id")
+    assert inbox.finished() == []
+    monkeypatch.setattr(time, "time", lambda: 0.0)
+    time.sleep(0.3)
+    assert [file.path.name for file in inbox.finished()] == ["r.csv"]
