@@ -19,6 +19,7 @@ from ableloop.logic.errors import AbleloopError, InputError, needs_extra
 from ableloop.logic.secrets import redacted
 
 _BUSY_SECONDS = 60
+_WHOLE_SIZE = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
 _PATIENCE = {
     "connect_timeout": "10",
     "keepalives_idle": "10",
@@ -48,12 +49,17 @@ def sqlite_uri(path: PurePath) -> str:
 
 def file_engine(path: Path, *, create: bool) -> Engine:
     """SQLite, with its rollback journal: the one file is then always a whole copy."""
-    uri = f"{sqlite_uri(path.resolve())}?mode={'rwc' if create else 'rw'}"
+    file = path.resolve()
+    uri = f"{sqlite_uri(file)}?mode={'rwc' if create else 'rw'}"
 
     def connect() -> sqlite3.Connection:
         connection = sqlite3.connect(uri, _BUSY_SECONDS, uri=True, check_same_thread=False)
         connection.text_factory = lambda raw: raw.decode(errors="replace")
         connection.execute("PRAGMA synchronous = FULL")
+        (whole,) = connection.execute(_WHOLE_SIZE).fetchone()
+        if file.stat().st_size < whole:  # SQLite would fill the last page up with zeros
+            connection.close()
+            raise sqlite3.DatabaseError("its end is missing")
         return connection
 
     return create_engine("sqlite://", creator=connect, poolclass=QueuePool)

@@ -1,15 +1,19 @@
 """ableloop outside its checkout. Dependencies are borrowed, so nothing is downloaded."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 import sysconfig
+import tomllib
 import zipfile
+from importlib.metadata import packages_distributions
 
 import pytest
 
 from tests.helpers import ROOT
+from tests.test_layout import MAY_IMPORT, imported_by
 
 
 def run(*words, **options):
@@ -42,6 +46,22 @@ def ableloop_in(target, *words, **environment):
     path = os.pathsep.join([str(target), sysconfig.get_path("purelib")])
     environment = os.environ | {"PYTHONPATH": path, **environment}
     return run(sys.executable, "-S", target / "bin/ableloop", *words, cwd=target, env=environment)
+
+
+def test_every_imported_library_is_declared():
+    def plain(requirement):
+        return re.match(r"[\w-]+", requirement)[0].lower().replace("_", "-")
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    extras = [group for name, group in project["optional-dependencies"].items() if name != "dev"]
+    declared = {plain(entry) for group in (project["dependencies"], *extras) for entry in group}
+    modules = {name.split(".")[0] for folder in MAY_IMPORT for name in imported_by(folder)}
+    owners = packages_distributions()
+    assert [
+        module
+        for module in sorted(modules - sys.stdlib_module_names - {"ableloop"})
+        if not declared & set(map(plain, owners.get(module, [module])))
+    ] == []
 
 
 def test_a_wheel_and_a_git_url_both_run_the_demo(source, tmp_path):
