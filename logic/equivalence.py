@@ -1,10 +1,13 @@
 """Whether two expressions are the same function, however wide they are."""
 
+from collections.abc import Callable
+from functools import cache
 from itertools import count
+from operator import neg
 
 from pysat.solvers import Minisat22
 
-from ableloop.logic.expression import AND, NOT, OR, TRUE, Expression
+from ableloop.logic.expression import AND, FALSE, NOT, OR, TRUE, XOR, Count, Expression
 
 
 def equivalent(left: Expression, right: Expression) -> bool:
@@ -14,19 +17,32 @@ def equivalent(left: Expression, right: Expression) -> bool:
     variables = {gene: variable for variable, gene in enumerate(genes, true + 1)}
     gates = count(true + 1 + len(genes))
     clauses = [[true]]
+
+    @cache  # equal parts share their gates, which spares the solver long chains of XOR
+    def both(a: int, b: int) -> int:
+        gate = next(gates)
+        clauses.extend([[-gate, a], [-gate, b], [gate, -a, -b]])
+        return gate
+
+    def either(a: int, b: int) -> int:
+        return -both(-a, -b)
+
+    def differ(a: int, b: int) -> int:
+        return both(either(a, b), -both(a, b))
+
+    binary: dict[int, Callable[[int, int], int]] = {AND: both, OR: either, XOR: differ}
     stack: list[int] = []
     for code in left.program + right.program:
         if code >= 0:
             stack.append(variables[code])
         elif code == NOT:
             stack[-1] *= -1
-        elif code in (AND, OR):
-            sign = 1 if code == AND else -1  # an OR is an AND with every wire inverted
-            a, b, gate = sign * stack.pop(), sign * stack.pop(), next(gates)
-            clauses += [[-gate, a], [-gate, b], [gate, -a, -b]]
-            stack.append(sign * gate)
-        else:
+        elif code in binary:
+            stack.append(binary[code](stack.pop(), stack.pop()))
+        elif code in (TRUE, FALSE):
             stack.append(true if code == TRUE else -true)
+        else:
+            Count.of(code).apply(stack, both, either, neg, true)
     a, b = stack
     with Minisat22(bootstrap_with=[*clauses, [a, b], [-a, -b]]) as solver:
         return not solver.solve()

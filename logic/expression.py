@@ -6,30 +6,71 @@ Published rules reach 57 regulators and nest thousands deep, so nothing here rec
 
 import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import pairwise
+from operator import and_, or_
+from typing import NamedTuple
 
 from ableloop.logic.errors import InputError
 from ableloop.logic.rule import Rule, all_rows, input_columns
 
-NOT, AND, OR, FALSE, TRUE = -1, -2, -3, -4, -5
-_OPEN = -6
-_BINDING = {NOT: 3, AND: 2, OR: 1, _OPEN: 0}
-_BINARY = {"&": AND, "&&": AND, "|": OR, "||": OR}
+NOT, AND, OR, FALSE, TRUE, XOR = -1, -2, -3, -4, -5, -6
+_SYMBOLS = {AND: "&", OR: "|", XOR: "^"}
+COUNTS = ("sumgt", "sumlt", "sumis")
+_FIELD = 1 << 16
+
+Program = tuple[int, ...]
+_Gate = Callable[[int, int], int]
 
 CONSTANTS = {"0": FALSE, "false": FALSE, "1": TRUE, "true": TRUE}
 QUOTED = r'"(?:[^"\\]|\\.)*"'
 BARE = r'[^\s&|!(),#"]+'
 PLAIN_NAME = re.compile(r"\w[\w.-]*")
-_TOKEN = re.compile(rf"{BARE}|&&?|\|\|?|{QUOTED}|#.*|\S")
+
+
+class Count(NamedTuple):
+    """Whether more than, fewer than or exactly `bound` of the last `operands` values are on.
+
+    Like XOR it is an operator of its own, since spelling it out would repeat its operands.
+    """
+
+    function: str
+    operands: int
+    bound: int
+
+    @property
+    def code(self) -> int:
+        return XOR - (self.operands * _FIELD + self.bound) * 3 - COUNTS.index(self.function)
+
+    @classmethod
+    def of(cls, code: int) -> "Count":
+        rest, function = divmod(XOR - code, 3)
+        return cls(COUNTS[function], *divmod(rest, _FIELD))
+
+    def apply(
+        self, stack: list[int], both: _Gate, either: _Gate, negated: Callable[[int], int], true: int
+    ) -> None:
+        """Replace the operands on the stack by the result, in any Boolean algebra."""
+        at_least = [true] + [negated(true)] * (self.bound + 1)
+        for value in [stack.pop() for _ in range(self.operands)]:
+            at_least[1:] = [either(now, both(fewer, value)) for fewer, now in pairwise(at_least)]
+        reached, passed = at_least[-2:]
+        results = passed, negated(reached), both(reached, negated(passed))
+        stack.append(results[COUNTS.index(self.function)])
+
+
+def joined(parts: Iterable[Program], operator: int) -> Program:
+    """The parts with a binary operator between them. No parts give an empty program."""
+    return tuple(code for at, part in enumerate(parts) for code in (*part, *[operator][:at]))
 
 
 @dataclass(frozen=True)
 class Expression:
     """A postfix program: a gene's position pushes its value, a negative code is an operator."""
 
-    program: tuple[int, ...]
+    program: Program
 
     @cached_property
     def genes(self) -> tuple[int, ...]:
@@ -48,8 +89,12 @@ class Expression:
                 stack.append(stack.pop() | stack.pop())
             elif code == NOT:
                 stack[-1] ^= everywhere
-            else:
+            elif code == XOR:
+                stack.append(stack.pop() ^ stack.pop())
+            elif code in (TRUE, FALSE):
                 stack.append(everywhere if code == TRUE else 0)
+            else:
+                Count.of(code).apply(stack, and_, or_, everywhere.__xor__, everywhere)
         return stack[0]
 
     def rule(self) -> Rule:
@@ -63,14 +108,18 @@ class Expression:
 
         def operand(parent: int) -> str:
             text, operator = stack.pop()
-            return f"({text})" if operator in (AND, OR) and operator != parent else text
+            return f"({text})" if operator in _SYMBOLS and operator != parent else text
 
         for code in self.program:
             if code == NOT:
                 stack.append(("!" + operand(NOT), NOT))
-            elif code in (AND, OR):
+            elif code in _SYMBOLS:
                 right = operand(code)
-                stack.append((f"{operand(code)} {'&' if code == AND else '|'} {right}", code))
+                stack.append((f"{operand(code)} {_SYMBOLS[code]} {right}", code))
+            elif code < XOR:
+                function, operands, bound = Count.of(code)
+                terms = [stack.pop()[0] for _ in range(operands)][::-1]
+                stack.append((f"{function}({', '.join(terms)}, {bound})", code))
             else:
                 stack.append((names[code] if code >= 0 else constants[code == TRUE], code))
         return stack[0][0]
@@ -90,43 +139,3 @@ def unquoted(token: str) -> str:
         return str(json.loads(token)) if token.startswith('"') else token
     except ValueError:
         raise InputError(f'{token} is not a quoted name. Write it as "name".') from None
-
-
-def parse_expression(text: str, position_of: Callable[[str], int]) -> Expression:
-    """Parse `!`, `&`, `|` and brackets up to a `#`. `position_of` is given each name's token."""
-    program: list[int] = []
-    waiting: list[int] = []
-    wants_operand = True
-
-    def release(binding: int) -> None:
-        while waiting and _BINDING[waiting[-1]] >= binding:
-            program.append(waiting.pop())
-
-    for token in _TOKEN.findall(text):
-        if token[0] == "#":
-            break
-        if wants_operand:
-            if token in ("!", "("):
-                waiting.append(NOT if token == "!" else _OPEN)
-            elif token in _BINARY or token in (")", ","):
-                raise InputError(f"expected a gene before {token!r}.")
-            else:
-                program.append(CONSTANTS.get(token.lower()) or position_of(token))
-                wants_operand = False
-        elif token in _BINARY:
-            release(_BINDING[_BINARY[token]])
-            waiting.append(_BINARY[token])
-            wants_operand = True
-        elif token == ")":
-            release(1)
-            if not waiting:
-                raise InputError("a ')' has no '(' before it.")
-            waiting.pop()
-        else:
-            raise InputError(f"expected & or | before {token[:40]!r}. Rules use only !, & and |.")
-    if wants_operand:
-        raise InputError("the rule ends where a gene was expected.")
-    release(1)
-    if waiting:
-        raise InputError("a '(' is never closed.")
-    return Expression(tuple(program))

@@ -4,12 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
-from ableloop.logic.expression import AND, FALSE, NOT, OR, TRUE, Expression, quoted
+from ableloop.logic.expression import AND, FALSE, NOT, OR, TRUE, Expression, Program, joined, quoted
 from ableloop.logic.rule import Rule, all_rows, cofactors, input_columns
 
 _Literal = tuple[bool, int]  # (is negated, input): this order sorts activators first
 _Term = frozenset[_Literal]
-_Program = tuple[int, ...]
 
 
 def formula(rule: Rule, genes: Sequence[str]) -> str:
@@ -40,7 +39,7 @@ def _template(table: int, width: int) -> str:
     return Expression(_shortest(table, width)).text([f"{{{j}}}" for j in range(width)])
 
 
-def _shortest(table: int, width: int) -> _Program:
+def _shortest(table: int, width: int) -> Program:
     """Factor the table as an OR of ANDs and as an AND of ORs, and keep the shorter."""
     inverse = table ^ all_rows(width)
     if not table or not inverse:
@@ -71,23 +70,22 @@ def _cover(lower: int, upper: int, inputs: int, width: int) -> tuple[list[_Term]
     return terms, off & ~column | on & column | both
 
 
-def _factored(terms: list[_Term], outer: int, inner: int) -> _Program:
+def _factored(terms: list[_Term], outer: int, inner: int) -> Program:
     """Join the terms by `outer`, pulling out the commonest literal for as long as one is shared."""
-    parts: list[_Program] = []
+    parts: list[Program] = []
     while terms:
         counts = Counter(literal for term in terms for literal in term)
         commonest = min(counts, key=lambda literal: (-counts[literal], literal))
         group = [term for term in terms if commonest in term]
         terms = [term for term in terms if commonest not in term]
         shared = frozenset.intersection(*group)
-        factors: list[_Program] = [(j, NOT) if negated else (j,) for negated, j in sorted(shared)]
+        factors: list[Program] = [(j, NOT) if negated else (j,) for negated, j in sorted(shared)]
         if len(group) > 1:
             factors.append(_factored([term - shared for term in group], outer, inner))
-        parts.append(_joined(factors, inner))
-    return _joined(parts, outer)
+        parts.append(joined(_in_reading_order(factors), inner))
+    return joined(_in_reading_order(parts), outer)
 
 
-def _joined(parts: list[_Program], operator: int) -> _Program:
+def _in_reading_order(parts: list[Program]) -> list[Program]:
     """Activators come first and inhibitors last."""
-    first, *rest = sorted(parts, key=lambda part: (part[1:2] == (NOT,), len(part)))
-    return first + tuple(code for part in rest for code in (*part, operator))
+    return sorted(parts, key=lambda part: (part[1:2] == (NOT,), len(part)))

@@ -5,13 +5,23 @@ is an AND of signals. With only inhibitors a node is on by default; with no clau
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from ableloop.logic.errors import InputError
-from ableloop.logic.expression import AND, FALSE, NOT, OR, QUOTED, Expression, quoted, unquoted
+from ableloop.logic.expression import (
+    AND,
+    FALSE,
+    NOT,
+    OR,
+    QUOTED,
+    Expression,
+    joined,
+    quoted,
+    unquoted,
+)
 from ableloop.logic.genes import GeneFinder
 
 MAX_CELLS = 64
@@ -98,7 +108,7 @@ class Tissue:
                 on, off = (self._any(sides.get((target, side), []), cell) for side in (False, True))
                 free = off[:-1] if off[-1:] == (NOT,) else off and (*off, NOT)
                 parts = [part for part in (on, free) if part]
-                rules.append(Expression(_joined(parts, AND) or (FALSE,)))
+                rules.append(Expression(joined(parts, AND) or (FALSE,)))
         return rules
 
     def _any(self, clauses: list[Clause], cell: int) -> tuple[int, ...]:
@@ -108,10 +118,6 @@ class Tissue:
             nodes = [
                 (c * len(self.species) + species,) for c in sorted(near if neighbour else [cell])
             ]
-            return _joined(nodes, OR) + (NOT,) * negated
+            return joined(nodes, OR) + (NOT,) * negated
 
-        return _joined([_joined([signal(*s) for s in c.signals], AND) for c in clauses], OR)
-
-
-def _joined(parts: Sequence[tuple[int, ...]], operator: int) -> tuple[int, ...]:
-    return tuple(code for at, part in enumerate(parts) for code in (*part, *[operator][:at]))
+        return joined([joined([signal(*s) for s in c.signals], AND) for c in clauses], OR)

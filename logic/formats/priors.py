@@ -1,38 +1,27 @@
 """Prior knowledge, from a SIF file, a table or a mapping."""
 
+import logging
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
 from ableloop.logic.errors import InputError
-from ableloop.logic.expression import parse_expression, unquoted
-from ableloop.logic.formats.files import read_text
-from ableloop.logic.formats.tables.grids import read_grid
+from ableloop.logic.expression import unquoted
+from ableloop.logic.formats.prior_columns import answer_of, sign_of
+from ableloop.logic.formats.prior_lines import Line, PriorFile
 from ableloop.logic.genes import GeneFinder
-from ableloop.logic.records.knowledge import Knowledge, Sign, known_rule
+from ableloop.logic.parsing import parse_expression
+from ableloop.logic.records.knowledge import Knowledge, known_rule
 
 Prior = Mapping[str, Knowledge | Mapping[str, Any]] | str | PathLike[str]
 
-
-_SIGNS: dict[str, Sign] = {
-    **dict.fromkeys(
-        ("+", "1", "+1", "1?", "->", "activates", "activation", "activator", "positive"), "+"
-    ),
-    **dict.fromkeys(
-        ("-", "-1", "-1?", "-|", "inhibits", "inhibition", "inhibitor", "negative"), "-"
-    ),
-    **dict.fromkeys(("", "?", "0", "unknown", "regulates", "0?"), "?"),
-}
-_REQUIRED = dict.fromkeys(("1", "yes", "true", "known", "required"), True) | dict.fromkeys(
-    ("", "0", "no", "false", "possible", "optional", "allowed"), False
-)
-_COLUMNS = {"regulator": "source", "gene": "target", "certainty": "required"}
-_GATE = re.compile(r"and\d+", re.I)
+logger = logging.getLogger("ableloop")
+_NAMED = 10
 
 
 def checked_prior(prior: object, genes: Sequence[str]) -> dict[str, Knowledge]:
@@ -52,38 +41,34 @@ def checked_prior(prior: object, genes: Sequence[str]) -> dict[str, Knowledge]:
             find(gene)
         if known.rule is not None:
             known_rule(known.rule, find)
+        for problem in known.contradictions(find):  # no error: a campaign's log may hold these
+            logger.warning(
+                "The prior of %s contradicts itself: %s. The rule is used.", name, problem
+            )
     return {genes[find(name)]: known for name, known in checked.items()}
 
 
-class _Line(NamedTuple):
-    number: int
-    target: str
-    source: str = ""
-    sign: str = ""
-    required: str = ""
-    rule: str = ""
-
-
 def read_prior(path: str | PathLike[str], genes: Sequence[str]) -> dict[str, Knowledge]:
-    """A gene that is never a target may have any regulators."""
-    path, find = Path(path), GeneFinder(genes)
-    found: dict[str, dict[str, Any]] = {}
-    for line in _lines(path, set(genes)):
+    """A gene that is never a target may have any regulators. What is not used is logged."""
+    file, reader = PriorFile(Path(path), set(genes)), _Reader(genes)
+    for line in file.lines:
         try:
-            entry = found.setdefault(genes[find(line.target)], {"regulators": {}, "required": ()})
-            if line.rule:
-                known_rule(line.rule, find)
-                if entry.setdefault("rule", line.rule) != line.rule:
-                    raise InputError(f"{line.target} already has another rule. Keep one.")
-            if line.source or not line.rule:
-                _add_edge(
-                    entry, line.source if line.source == "*" else genes[find(line.source)], line
-                )
+            reader.add(line)
         except InputError as error:
             raise InputError(f"{path}, line {line.number}: {error}") from None
-    if not found:
-        raise InputError(f"{path} names no regulator and no rule. Check the file, or leave it out.")
-    return {gene: Knowledge(**entry) for gene, entry in found.items()}
+    if not reader.entries:
+        about = f" for these genes, only for {_some(reader.strangers)}" * bool(reader.strangers)
+        raise InputError(
+            f"{path} names no regulator and no rule{about}. Check the file, or leave it out."
+        )
+    prior = reader.knowledge()
+    for gene, known in prior.items():
+        for problem in known.contradictions(reader.find):
+            raise InputError(f"{path} contradicts itself on {gene}: {problem}. Mend one of them.")
+    unused = (f"these {what} were not used: {_some(which)}." for what, which in file.unused.items())
+    for note in (*unused, *reader.notes()):
+        logger.warning("%s: %s", path, note)
+    return prior
 
 
 def prior_genes(path: str | PathLike[str]) -> list[str]:
@@ -94,64 +79,107 @@ def prior_genes(path: str | PathLike[str]) -> list[str]:
         names[unquoted(token)] = None
         return 0
 
-    for line in _lines(Path(path), set()):
+    for line in PriorFile(Path(path)).lines:
         names |= dict.fromkeys([line.source, line.target])
         with suppress(InputError):  # `read_prior` reports it, with the line
             parse_expression(line.rule, note)
     return [name for name in names if name not in ("", "*")]
 
 
-def _lines(path: Path, genes: set[str]) -> Iterator[_Line]:
-    return _sif_lines(path, genes) if path.suffix.lower() == ".sif" else _table_lines(path)
+class _Reader:
+    """Gathers what the lines say of these genes.
+
+    A regulator outside them may pass on the effect of any gene, so its target is left open. So is
+    a gene that some target may be a misspelling of.
+    """
+
+    def __init__(self, genes: Sequence[str]) -> None:
+        self._genes, self.find = genes, GeneFinder(genes)
+        self._folded = {gene.casefold() for gene in genes}
+        self._spellings = {key: gene for gene in genes for key in _near_spellings(gene)}
+        self.entries: dict[str, dict[str, Any]] = {}
+        self.strangers: dict[str, str | None] = {}
+        """Each name that is no gene, with the gene that it may have meant."""
+        self._opened: dict[str | None, None] = {}
+        self._outside = {"edge": 0, "rule": 0}
+
+    def add(self, line: Line) -> None:
+        target = self._gene(line.target)
+        if line.rule:
+            self._add_rule(target, line.rule)
+        if line.source or line.sign or answer_of(line.required, "required") or not line.rule:
+            self._add_edge(target, line)
+
+    def knowledge(self) -> dict[str, Knowledge]:
+        for gene in self._left_open():
+            self.entries[gene]["regulators"]["*"] = "?"
+        return {gene: Knowledge(**entry) for gene, entry in self.entries.items()}
+
+    def notes(self) -> Iterator[str]:
+        for kind, count in self._outside.items():
+            if count:
+                lie = f"{kind} lies" if count == 1 else f"{kind}s lie"
+                yield f"{count:,} {lie} outside the campaign, which lacks {_some(self.strangers)}."
+        if typos := [f"{gene} for {name}" for name, gene in self.strangers.items() if gene]:
+            yield f"did you mean {_some(typos)}?"
+        if opened := self._left_open():
+            yield f"{_some(opened)} may have lost regulators that way, and so may have any."
+
+    def _left_open(self) -> list[str]:
+        return [g for g, entry in self.entries.items() if g in self._opened and "rule" not in entry]
+
+    def _gene(self, name: str) -> str | None:
+        if not name or name == "*" or name.casefold() in self._folded:
+            return self._genes[self.find(name)]
+        if name not in self.strangers:
+            alike = (self._spellings.get(key) for key in _near_spellings(name))
+            meant = (gene for gene in alike if gene and not _are_kin(gene, name))
+            self.strangers[name] = next(meant, None)
+        return None
+
+    def _entry(self, gene: str) -> dict[str, Any]:
+        return self.entries.setdefault(gene, {"regulators": {}, "required": ()})
+
+    def _add_rule(self, target: str | None, rule: str) -> None:
+        if target is None:
+            self._outside["rule"] += 1
+        elif known_rule(self._entry(target).setdefault("rule", rule), self.find) != known_rule(
+            rule, self.find
+        ):
+            raise InputError(f"{target} already has another rule. Keep one.")
+
+    def _add_edge(self, target: str | None, line: Line) -> None:
+        sign, required = sign_of(line.sign), answer_of(line.required, "required")
+        if sign is None:
+            raise InputError(
+                f"the sign is {line.sign!r}. Use +, - or a blank (in SIF: 1, -1 or 0)."
+            )
+        if line.source == "*" and required:
+            raise InputError("* stands for any gene, so it cannot be required.")
+        source = "*" if line.source == "*" else self._gene(line.source)
+        if source is None or target is None:
+            self._outside["edge"] += 1
+            self._opened[target or self.strangers[line.target]] = None
+            return
+        entry = self._entry(target)
+        entry["regulators"][source] = sign if entry["regulators"].get(source, sign) == sign else "?"
+        if required and source not in entry["required"]:
+            entry["required"] += (source,)
 
 
-def _add_edge(entry: dict[str, Any], source: str, line: _Line) -> None:
-    sign = _SIGNS.get(re.sub(r"[.,]0+$", "", line.sign.lower().replace("\N{MINUS SIGN}", "-")))
-    if sign is None:
-        raise InputError(f"the sign is {line.sign!r}. Use +, - or a blank (in SIF: 1, -1 or 0).")
-    if line.required.lower() not in _REQUIRED:
-        raise InputError(f"`required` is {line.required!r}. Use yes, no or a blank.")
-    entry["regulators"][source] = sign if entry["regulators"].get(source, sign) == sign else "?"
-    if _REQUIRED[line.required.lower()] and source not in entry["required"]:
-        entry["required"] += (source,)
+def _near_spellings(name: str) -> list[str]:
+    """Two names share one of these if they differ by punctuation and about one letter."""
+    plain = re.sub(r"[\W_]", "", name.casefold())[:40]
+    shorter = (plain[:at] + plain[at + 1 :] for at in range(len(plain)))
+    return [plain, *(key for key in shorter if len(key) > 1)]
 
 
-def _table_lines(path: Path) -> Iterator[_Line]:
-    def roles(cells: list[str]) -> list[str]:
-        return [_COLUMNS.get(cell.lower(), cell.lower()) for cell in cells]
-
-    grid = read_grid(
-        path,
-        lambda cells: "target" in roles(cells) and bool({"source", "rule"} & set(roles(cells))),
-        "the columns source, target and optionally sign, required and rule",
-    )
-    names = roles(grid.header[1])
-    for number, cells in grid.body:
-        if any(map(str.strip, cells[len(names) :])):
-            raise InputError(f"{path}, line {number} has more cells than the header. Mend it.")
-        row = {n: c.strip() for n, c in zip(names, cells, strict=False) if n in _Line._fields[1:]}
-        if any(row.values()):
-            yield _Line(number, **{"target": "", **row})
+def _are_kin(one: str, other: str) -> bool:
+    """Such as STAT1 and STAT3, which are different genes and no slip."""
+    numbered = (re.sub(r"\d+", "0", name.casefold()) for name in (one, other))
+    return len(set(numbered)) == 1
 
 
-def _sif_lines(path: Path, genes: set[str]) -> Iterator[_Line]:
-    """`source sign target...`. The inputs of a gate (`and1`...) pass on to its targets."""
-    lines = []
-    for number, text in enumerate(re.split(r"\r\n?|\n", read_text(path)), 1):
-        words = [word.strip() for word in text.split("\t" if "\t" in text.strip() else None)]
-        words = list(filter(None, words))
-        if text.strip() in genes or (text.lstrip().startswith("#") and words[0] not in genes):
-            continue
-        if len(words) == 2:
-            raise InputError(f"{path}, line {number}: expected `source sign target`.")
-        lines += [_Line(number, target, words[0], words[1]) for target in words[2:]]
-    gates: dict[str, list[_Line]] = {}
-    for line in lines:
-        if _GATE.fullmatch(line.target) and line.target not in genes:
-            gates.setdefault(line.target, []).append(line)
-    for line in (line for line in lines if line.target not in gates):
-        if line.source not in gates:
-            yield line
-        for inlet in gates.get(line.source, ()):
-            kept = _SIGNS.get(line.sign) == "+"
-            yield inlet._replace(target=line.target, sign=inlet.sign if kept else "?")
+def _some(names: Collection[str]) -> str:
+    more = f" and {len(names) - _NAMED:,} more" * (len(names) > _NAMED)
+    return ", ".join(name[:60] for name in list(names)[:_NAMED]) + more

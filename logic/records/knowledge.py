@@ -1,12 +1,16 @@
 """What is known about a gene beforehand."""
 
+from collections.abc import Iterator
+from functools import partial
 from typing import Literal
 
 from pydantic import Field
 
 from ableloop.logic.errors import InputError
-from ableloop.logic.expression import parse_expression, unquoted
+from ableloop.logic.expression import unquoted
 from ableloop.logic.genes import GeneFinder
+from ableloop.logic.monotone import signs_of_rule
+from ableloop.logic.parsing import parse_expression
 from ableloop.logic.records.claims import Record
 from ableloop.logic.rule import MAX_REGULATORS, Rule
 
@@ -34,14 +38,34 @@ class Knowledge(Record):
         parts += [f"{', '.join(self.required)} must take part"] * bool(self.required)
         return f"Prior knowledge: {'; '.join(parts) or 'none'}."
 
+    def contradictions(self, find: GeneFinder) -> Iterator[str]:
+        """In words, each way in which its rule goes against its own regulators."""
+        if self.rule is None:
+            return
+        rule = known_rule(self.rule, find)
+        effects = dict(zip(rule.regulators, signs_of_rule(rule), strict=True))
+        for name in self.required:
+            if find(name) not in effects:
+                yield f"{name} is required, but has no effect in the rule {self.rule}"
+        for name, sign in self.regulators.items():
+            if name != "*" and sign not in ("?", effects.get(find(name), sign)):
+                yield f"{name} has the sign {sign}, but not in the rule {self.rule}"
+
     @property
     def is_open(self) -> bool:
         return self.rule is None and (not self.regulators or "*" in self.regulators)
 
 
+def is_gene(find: GeneFinder, name: str) -> bool:
+    try:
+        return find(name) >= 0
+    except InputError:
+        return False
+
+
 def known_rule(text: str, find: GeneFinder) -> Rule:
     """A formula's table, over those of its genes that have an effect."""
-    expression = parse_expression(text, lambda token: find(unquoted(token)))
+    expression = parse_expression(text, lambda token: find(unquoted(token)), partial(is_gene, find))
     if len(expression.genes) > MAX_REGULATORS:
         raise InputError(f"a known rule may have at most {MAX_REGULATORS} regulators.")
     return expression.rule()

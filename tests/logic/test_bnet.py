@@ -81,7 +81,7 @@ def test_not_binds_tightest_and_or_loosest():
         ("B, (A", "never closed"),
         ("B, A)", "no '\\('"),
         ("B, A A", "expected & or"),
-        ("B, A+C", "only !"),
+        ("B, A+C", "with !"),
         ("B, A, 0.5", "expected & or"),
         ('B, "A', "quoted"),
         ("B = A", "gene, rule"),

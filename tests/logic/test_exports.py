@@ -1,5 +1,7 @@
 from dataclasses import replace
+from functools import reduce
 
+import libsbml
 import networkx
 import numpy as np
 import pandas as pd
@@ -7,7 +9,7 @@ import pytest
 
 from ableloop.agent import Campaign, fit_table, simulated
 from ableloop.inference import fit
-from ableloop.logic import InputError, export_model, parse_bnet, read_bnet, read_model
+from ableloop.logic import InputError, export_model, parse_bnet, read_bnet, read_model, write_bnet
 from ableloop.logic.equivalence import equivalent
 from ableloop.logic.formats.models.aliases import identifiers
 from ableloop.logic.formats.priors import read_prior
@@ -24,6 +26,13 @@ MODEL = replace(
 def report(tmp_path_factory):
     with simulated(tmp_path_factory.mktemp("campaign"), MODEL) as campaign:
         return campaign.run()
+
+
+def sbml_errors(path):
+    document = libsbml.readSBMLFromFile(str(path))
+    document.checkConsistency()
+    found = map(document.getError, range(document.getNumErrors()))
+    return [error.getMessage() for error in found if error.isError() or error.isFatal()]
 
 
 def doubting(report, name):
@@ -65,6 +74,31 @@ def test_a_rule_that_is_not_certified_is_left_unknown(report, tmp_path, kind):
         export_model(doubting(report, name), path, guesses=True)
         assert "NOT CERTIFIED (unique)" in path.read_text()
         assert all(map(equivalent, read_model(path).expressions, MODEL.expressions))
+
+
+@pytest.mark.parametrize("guesses", [False, True])
+@pytest.mark.parametrize("doubted", [NAMES[:0], NAMES[1:2], NAMES[3:5], NAMES], ids=len)
+def test_every_kind_of_sbml_is_valid_and_loads_in_aeon(report, tmp_path, doubted, guesses):
+    export_model(reduce(doubting, doubted, report), path := tmp_path / "model.sbml", guesses)
+    assert sbml_errors(path) == []
+    network = pytest.importorskip("biodivine_aeon").BooleanNetwork.from_file(str(path))
+    unknown = [network.get_update_function(name) is None for name in identifiers(NAMES)]
+    assert unknown == [name in doubted and not guesses for name in NAMES]
+
+
+def test_a_campaign_with_no_results_exports_valid_sbml(tmp_path):
+    with Campaign.create(tmp_path, ["A", "B"]) as campaign:
+        campaign.export(tmp_path / "model.sbml", guesses=True)
+    assert sbml_errors(tmp_path / "model.sbml") == []
+
+
+def test_boolnets_own_words_are_not_written_as_genes(tmp_path):
+    network = parse_bnet("ALL, Any\nAny, !maj\nmaj, SUMIS & timeGT\nT, T")
+    write_bnet(network, tmp_path / "m.bnet")
+    text = (tmp_path / "m.bnet").read_text()
+    assert "\ng_ALL, g_Any\n" in text
+    assert "\ng_maj, g_SUMIS & g_timeGT\nT, T\n" in text
+    assert read_bnet(tmp_path / "m.bnet") == network
 
 
 @pytest.mark.parametrize("kind", ["sbml", "aeon"])

@@ -44,4 +44,4 @@ def parse_aeon(text: str, source: str) -> Network:
     for gene in (gene for gene in regulated if gene not in ruled):
         raise InputError(f"{source}, line {regulated[gene]}: {gene} has no rule. Give it one.")
     inputs = [f"{gene}, {gene}" for gene in sources if gene not in ruled]
-    return parse_bnet("\n".join(lines + inputs), source)
+    return parse_bnet("\n".join(lines + inputs), source, xor_first=True)

@@ -7,11 +7,12 @@ import json
 import re
 from collections.abc import Sequence
 
-from ableloop.logic.expression import CONSTANTS, QUOTED, unquoted
+from ableloop.logic.expression import CONSTANTS, COUNTS, QUOTED, unquoted
 
 _ALIAS = re.compile(rf"#\s*(\w+) stands for ({QUOTED})")
 _IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
-_RESERVED = {*CONSTANTS, "target", "targets"}
+_BOOLNET_WORDS = ("all", "any", "maj", *COUNTS, "timeis", "timegt", "timelt")
+_RESERVED = {*CONSTANTS, *_BOOLNET_WORDS, "target", "targets"}
 
 
 def identifiers(genes: Sequence[str]) -> list[str]:

@@ -4,12 +4,13 @@ from os import PathLike
 from pathlib import Path
 
 from ableloop.logic.errors import InputError
-from ableloop.logic.formats.files import read_bytes, read_text, write_atomically
+from ableloop.logic.formats.files import read_bytes, read_users_text, write_atomically
 from ableloop.logic.formats.models.aeon import format_aeon, parse_aeon
 from ableloop.logic.formats.models.bnet import format_bnet, read_bnet
 from ableloop.logic.formats.models.exported import exported_rules
 from ableloop.logic.formats.models.graphs import format_graphml, format_sif
-from ableloop.logic.formats.models.sbml import format_sbml, parse_sbml
+from ableloop.logic.formats.models.sbml_reader import parse_sbml
+from ableloop.logic.formats.models.sbml_writer import format_sbml
 from ableloop.logic.network import Network
 from ableloop.logic.records.report import Report
 
@@ -22,7 +23,7 @@ def read_model(path: str | PathLike[str]) -> Network:
         case ".sbml" | ".xml":
             return parse_sbml(read_bytes(path), str(path))
         case ".aeon":
-            return parse_aeon(read_text(path), str(path))
+            return parse_aeon(read_users_text(path), str(path))
     return read_bnet(path)
 
 
