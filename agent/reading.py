@@ -1,4 +1,4 @@
-"""The half of the facade that only reads: status, history, verification and exports."""
+"""The part of the facade that only reads: status, history, verification and exports."""
 
 from collections.abc import Mapping
 from datetime import datetime

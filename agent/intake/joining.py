@@ -70,7 +70,8 @@ class Intake:
         for name, first in twins.items():
             self._closed["infeasible"].append(name)
             rows.append(account(state, name, "infeasible", f"the same state as {first}"))
-        rows += [account(state, "", "skipped", why, place) for place, why in self.results.skipped]
+        unused = (item for item in self.results.skipped if item[0].lower() != "column 'unknown'")
+        rows += [account(state, "", "skipped", why, place) for place, why in unused]
         return Receipt(rows=rows, problems=problems)
 
     def events(self) -> list[events.Event]:

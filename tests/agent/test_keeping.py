@@ -80,7 +80,9 @@ def test_a_correction_names_every_change_and_can_erase_a_value(campaign, sheet):
     assert campaign.tell(write_rows(sheet, [mended]), correct="misread").rows[0].reason == (
         "after:A was 1 but is now 0; after:B was 1 but is now 0; after:C was 1 but is now unknown"
     )
-    assert campaign.tell(sheet).rows[0].action == "skipped"
+    again = campaign.tell(sheet)
+    assert again.rows[0].action == "skipped"
+    assert "unknown" not in "".join(again.lines())
     with pytest.raises(InputError, match="after:C was corrected to unknown"):
         campaign.tell({"Q0001": {"C": True}})
     blank = campaign.tell(write_rows(sheet, [mended | {"after:D": "", "unknown": ""}]), correct="x")
