@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING
 
 from ableloop.logic.errors import needs_extra
 from ableloop.logic.formats.tables.grids import write_grid
+from ableloop.logic.formats.tables.headers import LAYOUT_COLUMNS
 from ableloop.logic.records.queries import Query
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-LAYOUT_COLUMNS = ("plate", "well", "role", "do", "why", "campaign")
 
 
 def write_sheet(path: Path, queries: Sequence[Query], genes: Sequence[str]) -> None:

@@ -36,9 +36,13 @@ def _first_edit(sheet: Results, state: State, archive: Archive) -> str:
     for row in sheet.rows:
         if edit := _edit(row, sheet, state, archive):
             return f"{row.place} has {edit}"
+    # A title line may come with every batch of results, and its receipt has named it.
     told = any(row.is_read or row.closure for row in sheet.rows)
-    remarks = [place for place, reason in sheet.skipped if reason != "empty"]
-    return f"{remarks[0]} has text" if remarks and not told else ""
+    for place, reason in sheet.skipped:
+        lost = not told if place.startswith("line ") else not place.startswith(("column ", "gene "))
+        if lost and reason != "empty":
+            return f"{place} has text"
+    return ""
 
 
 def _edit(row: Result, sheet: Results, state: State, archive: Archive) -> str:

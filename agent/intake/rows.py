@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from ableloop.logic.errors import InputError
+from ableloop.logic.formats.tables.headers import LAYOUT_COLUMNS
 from ableloop.logic.records.instructions import state_of
 from ableloop.logic.records.observations import Observation
 from ableloop.logic.records.queries import Query, Request
 from ableloop.logic.records.results import Result
-from ableloop.oracles.sheets import LAYOUT_COLUMNS
 from ableloop.store.state import State
 
 

@@ -2,6 +2,7 @@
 
 import shutil
 
+import openpyxl
 import pytest
 
 from ableloop.agent import Campaign
@@ -112,6 +113,16 @@ def test_ask_replaces_only_the_notes_that_were_told(campaign, sheet, small):
     with pytest.raises(InputError, match="line 2 has notes"):
         campaign.ask(out=write_rows(sheet, [rows[0] | {"Remark": "lot 8, in fact"}]))
     assert campaign.ask(out=write_rows(sheet, rows))[0].id == read_rows(sheet)[0]["id"] == "Q0017"
+
+
+def test_ask_keeps_a_workbook_with_a_second_sheet(campaign, tmp_path):
+    path = tmp_path / "sheet.xlsx"
+    assert campaign.ask(out=path) == campaign.ask(out=path)
+    book = openpyxl.load_workbook(path)
+    book.create_sheet("reagents")["A1"] = "lot 7"
+    book.save(path)
+    with pytest.raises(InputError, match=r"reagents.* would be lost"):
+        campaign.ask(out=path)
 
 
 def test_a_round_is_shown_without_what_was_done_to_it_later(campaign, small):
