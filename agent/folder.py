@@ -57,8 +57,9 @@ def _address_in(path: Path) -> tuple[str, str] | None:
 
 
 def _address_lines(path: Path) -> dict[str, Any]:
+    """Each line is read alone. Dropping zero bytes recovers plain letters saved as UTF-16."""
     values: dict[str, Any] = {}
-    for line in read_bytes(path).decode("utf-8-sig", "replace").splitlines():
+    for line in read_bytes(path).replace(b"\0", b"").decode("utf-8-sig", "ignore").splitlines():
         if line.partition("=")[0].strip() in _ADDRESS:
             with suppress(tomllib.TOMLDecodeError, RecursionError):
                 values = tomllib.loads(line) | values

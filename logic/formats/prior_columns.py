@@ -10,7 +10,7 @@ _SIGN_WORDS: dict[Sign, str] = {
     "+": "+ 1 +1 1? -> activates activation activator positive stimulates stimulation up-regulates",
     "-": "- -1 -1? -| inhibits inhibition inhibitor negative represses repression repressor "
     "down-regulates",
-    "?": "? 0 0? unknown regulates dual both +- +/-",
+    "?": "? 0 0? na n/a nan unknown regulates dual both +- +/-",
 }
 _SIGNS = {word: sign for sign, words in _SIGN_WORDS.items() for word in words.split()}
 _ANSWERS = dict.fromkeys(("1", "yes", "true", "known", "required"), True) | dict.fromkeys(
@@ -28,11 +28,11 @@ _SURE = ("sign", "mor", "mode_of_regulation")
 _LIKELY = ("effect", "interaction", "interaction_type", "type", "mode", "regulation", "relation")
 _FLAGS: dict[str, Sign] = {"is_stimulation": "+", "is_activation": "+", "is_inhibition": "-"}
 SIGN_COLUMNS = (*_SURE, *_LIKELY, "weight")
-_NUMBER = re.compile(r"[+-]?\d*[.,]?\d+")
+_NUMBER = re.compile(r"[+-]?(\d*[.,])?\d+(e[+-]?\d+)?")
 
 
 def _plain(cell: str) -> str:
-    return re.sub(r"[.,]0+$", "", cell.lower().replace("\N{MINUS SIGN}", "-"))
+    return re.sub(r"([.,]0+)?(e\+0+)?$", "", cell.lower().replace("\N{MINUS SIGN}", "-"))
 
 
 def sign_of(cell: str) -> Sign | None:
@@ -57,7 +57,7 @@ def is_header(cells: Sequence[str]) -> bool:
 def _sign_of_number(cell: str) -> str:
     if not _NUMBER.fullmatch(text := _plain(cell)):
         return cell
-    return "?" if not text.strip("+-0.,") else "-" if text[0] == "-" else "+"
+    return "?" if not text.partition("e")[0].strip("+-0.,") else "-" if text[0] == "-" else "+"
 
 
 class Columns:

@@ -46,6 +46,8 @@ class PriorFile:
         for number, cells in grid.above:
             if (text := "".join(cells).strip()) and not self._is_comment(text):
                 self._skip("lines above the header", number)
+        for place, reason in grid.outside:
+            self._skip("parts of the workbook", f"{place} ({reason})")
         return self._under(grid.header[1], grid.body)
 
     def _under(self, header: Sequence[str], body: Iterable[_Row]) -> Iterator[Line]:

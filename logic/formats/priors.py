@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
@@ -17,11 +17,11 @@ from ableloop.logic.formats.prior_lines import Line, PriorFile
 from ableloop.logic.genes import GeneFinder
 from ableloop.logic.parsing import parse_expression
 from ableloop.logic.records.knowledge import Knowledge, known_rule
+from ableloop.logic.records.report import some
 
 Prior = Mapping[str, Knowledge | Mapping[str, Any]] | str | PathLike[str]
 
 logger = logging.getLogger("ableloop")
-_NAMED = 10
 
 
 def checked_prior(prior: object, genes: Sequence[str]) -> dict[str, Knowledge]:
@@ -57,7 +57,7 @@ def read_prior(path: str | PathLike[str], genes: Sequence[str]) -> dict[str, Kno
         except InputError as error:
             raise InputError(f"{path}, line {line.number}: {error}") from None
     if not reader.entries:
-        about = f" for these genes, only for {_some(reader.strangers)}" * bool(reader.strangers)
+        about = f" for these genes, only for {some([*reader.strangers])}" * bool(reader.strangers)
         raise InputError(
             f"{path} names no regulator and no rule{about}. Check the file, or leave it out."
         )
@@ -65,7 +65,7 @@ def read_prior(path: str | PathLike[str], genes: Sequence[str]) -> dict[str, Kno
     for gene, known in prior.items():
         for problem in known.contradictions(reader.find):
             raise InputError(f"{path} contradicts itself on {gene}: {problem}. Mend one of them.")
-    unused = (f"these {what} were not used: {_some(which)}." for what, which in file.unused.items())
+    unused = (f"these {what} were not used: {some(which)}." for what, which in file.unused.items())
     for note in (*unused, *reader.notes()):
         logger.warning("%s: %s", path, note)
     return prior
@@ -116,20 +116,23 @@ class _Reader:
         return {gene: Knowledge(**entry) for gene, entry in self.entries.items()}
 
     def notes(self) -> Iterator[str]:
+        lacking = some([*self.strangers])
         for kind, count in self._outside.items():
             if count:
                 lie = f"{kind} lies" if count == 1 else f"{kind}s lie"
-                yield f"{count:,} {lie} outside the campaign, which lacks {_some(self.strangers)}."
+                yield f"{count:,} {lie} outside the campaign, which lacks {lacking}."
         if typos := [f"{gene} for {name}" for name, gene in self.strangers.items() if gene]:
-            yield f"did you mean {_some(typos)}?"
+            yield f"did you mean {some(typos)}?"
         if opened := self._left_open():
-            yield f"{_some(opened)} may have lost regulators that way, and so may have any."
+            yield f"{some(opened)} may have lost regulators that way, and so may have any."
 
     def _left_open(self) -> list[str]:
         return [g for g, entry in self.entries.items() if g in self._opened and "rule" not in entry]
 
     def _gene(self, name: str) -> str | None:
-        if not name or name == "*" or name.casefold() in self._folded:
+        if not name:
+            raise InputError("a blank is not one of the genes. Give a source and a target.")
+        if name == "*" or name.casefold() in self._folded:
             return self._genes[self.find(name)]
         if name not in self.strangers:
             alike = (self._spellings.get(key) for key in _near_spellings(name))
@@ -178,8 +181,3 @@ def _are_kin(one: str, other: str) -> bool:
     """Such as STAT1 and STAT3, which are different genes and no slip."""
     numbered = (re.sub(r"\d+", "0", name.casefold()) for name in (one, other))
     return len(set(numbered)) == 1
-
-
-def _some(names: Collection[str]) -> str:
-    more = f" and {len(names) - _NAMED:,} more" * (len(names) > _NAMED)
-    return ", ".join(name[:60] for name in list(names)[:_NAMED]) + more

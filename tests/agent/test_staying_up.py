@@ -148,6 +148,12 @@ def test_a_slip_in_the_settings_blocks_no_reading(tmp_path, database, slip):
     cli("export", tmp_path, "--out", tmp_path / "model.bnet")
 
 
+def test_settings_saved_as_utf_16_still_lead_to_the_server(tmp_path, postgres):
+    Campaign.create(tmp_path, ["A"], database=postgres).close()
+    (path := tmp_path / "campaign.toml").write_bytes(path.read_text().encode("utf-16"))
+    assert list(cli_json("status", tmp_path)["genes"]) == ["A"]
+
+
 @pytest.mark.parametrize("kept", [50, 4096, 9000])
 def test_a_truncated_database_is_called_damaged(tmp_path, kept):
     Campaign.create(tmp_path, ["A"]).close()

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 from ableloop.agent import Campaign, simulated
@@ -34,7 +35,7 @@ def test_signs_are_kept(name, expected, caplog):
 @pytest.mark.parametrize(
     ("name", "text", "unused"),
     [
-        ("p.csv", "tf,confidence,target,mor\nA,x,B,0.5\nC,x,B,-0.2\nB,y,C,1", "confidence"),
+        ("p.csv", "tf,confidence,target,mor\nA,x,B,5E-01\nC,x,B,-0.2\nB,y,C,1", "confidence"),
         ("p.csv", "from,to,weight,\nA,B,2,\nC,B,-1,hm\nB,C,1,", "number 4"),
         ("p.csv", "source,target,sign,pmid\nA,B,+,\n#D,B,+,\n,,,7\nC,B,-,\nB,C,+,", "gene were"),
         ("p.csv", "Mine\nsource,target,Effect\nA,B,Activation\nC,B,represses\nB,C,+", "header"),
@@ -47,6 +48,16 @@ def test_signs_are_kept(name, expected, caplog):
 def test_what_is_not_used_is_named(tmp_path, caplog, name, text, unused):
     assert regulators(written(tmp_path, text, name)) == SIGNED
     assert unused in caplog.text
+
+
+def test_a_workbooks_other_sheets_are_named(tmp_path, caplog):
+    book = openpyxl.Workbook()
+    for row in ["source", "target", "sign"], ["A", "B", -1]:
+        book.active.append(row)
+    book.create_sheet("more").append(["C", "B", 1])
+    book.save(tmp_path / "p.xlsx")
+    assert regulators(tmp_path / "p.xlsx") == {"B": {"A": "-"}}
+    assert "sheet 'more'" in caplog.text
 
 
 def test_strengths_are_not_taken_for_signs(tmp_path, caplog):
