@@ -161,3 +161,9 @@ def test_stray_quotes_swallow_no_rows(saved):
         read_table(saved(text))
     (row,) = read_table(saved('before:A,after:A,note\n0,1,"odd:\nwashed, dried, read"\n')).rows
     assert row.notes == {"note": "odd:\nwashed, dried, read"}
+
+
+def test_a_row_of_means_is_not_an_experiment(saved):
+    table = read_table(saved("id,before:A,after:A\na,0,600\nb,1,900\nMean,0.5,750\n"))
+    assert [row.id for row in table.rows] == ["a", "b"]
+    assert table.skipped == [("line 4", "a summary of other rows")]

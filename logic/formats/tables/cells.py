@@ -60,6 +60,8 @@ class Symbols(dict[str, str]):
     """Maps a cell to `0`, `1`, `T`, `F` (a word), `?`, NUMBER or UNREADABLE."""
 
     def __init__(self, numbers: Mapping[str, float]) -> None:
+        super().__init__(dict.fromkeys(numbers, NUMBER))
+        self.update({cell: str(int(value)) for cell, value in numbers.items() if value in (0, 1)})
         self.numbers = numbers
 
     @classmethod
@@ -79,15 +81,14 @@ class Symbols(dict[str, str]):
         return cls(numbers_in(map(distinct, groups), separator, locate))
 
     def __missing__(self, cell: str) -> str:
-        number = self.numbers.get(cell)
-        if number is None:
-            self[cell] = _WORDS.get(cell.strip().lower(), UNREADABLE)
-        else:
-            self[cell] = str(int(number)) if number in (0, 1) else NUMBER
+        self[cell] = _WORDS.get(cell.strip().lower(), UNREADABLE)
         return self[cell]
 
     def state(self, cells: Sequence[str]) -> tuple[str, dict[int, float] | None]:
         """The cells' symbols, and the value of each NUMBER."""
+        state = "".join(cells)
+        if len(state) == len(cells) == state.count("0") + state.count("1") and all(cells):
+            return state, None  # the usual row, at a fraction of the cost
         state = "".join(map(self.__getitem__, cells))
         if NUMBER not in state:
             return state, None

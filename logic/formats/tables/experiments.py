@@ -96,7 +96,8 @@ def _whole_rows(
                 "Look for a stray or missing separator, or a file that was cut short."
             ]
         else:
-            rows.append((line, cells + [""] * (width + 1 - len(cells))))
+            cells += [""] * (width + 1 - len(cells))
+            rows.append((line, cells))
     return rows
 
 
@@ -127,7 +128,7 @@ class _RowReader:
         header = self.header
         problems: list[str] = []
         fields = {name: cells[at].strip() for name, at in header.fields.items()}
-        if fault_of(fields.get("id", "")):
+        if "id" in fields and fault_of(fields["id"]):
             problems.append(complaint("id", fields["id"]))
         before, raw_before = self._state("before", cells, problems)
         after, raw_after = self._state("after", cells, problems)
@@ -160,6 +161,8 @@ class _RowReader:
     def _state(
         self, part: str, cells: list[str], problems: list[str]
     ) -> tuple[str, dict[int, float] | None]:
+        if not self._columns[part]:
+            return "", None
         texts = self._pickers[part](cells)
         state, raw = self._symbols.state(texts)
         if UNREADABLE in state or (part == "hold" and (raw or "#N/A" in texts)):

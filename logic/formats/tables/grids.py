@@ -17,6 +17,7 @@ MAX_TITLE_ROWS = 50
 MAX_CELLS = 150_000_000
 MAX_XLSX_COLUMNS = 16_384
 
+_SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average", "median", "stdev"}
 _IsHeader = Callable[[list[str]], bool]
 
 
@@ -49,6 +50,8 @@ class Grid:
         names, first = self.header[1], cells[0].strip() if cells else ""
         if first.lower() == names[0].lower() and _folded(cells) == _folded(names):
             return "the header again"
+        if first.lower().rstrip(":") in _SUMMARIES:
+            return "a summary of other rows"
         if any(map(str.strip, islice(cells, 1, None))):
             return "a comment" if first.startswith("#") and len(cells) < needed else None
         return "empty" if not first else None if is_value(first) else "no values"

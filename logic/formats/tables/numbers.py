@@ -20,8 +20,8 @@ def _style(decimal: str, thousands: str) -> re.Pattern[str]:
     grouped = rf"[1-9]\d{{0,2}}(?:[{thousands}]\d{{2,3}})*[{thousands}'\u2019\s]\d{{3}}"
     spaced = r"[1-9]\d{0,2}(?:['\u2019\s]\d{3})+"
     return re.compile(
-        rf"[+\-\u2212]?(?:(?:\d{{1,99}}|{grouped}|{spaced})(?:[{decimal}]\d*)?|[{decimal}]\d+)"
-        r"(?:[eE][+-]?\d{1,2}|[eE]-\d{3}|[eE]\+?0\d\d)?"
+        rf"\s*[+\-\u2212]?(?:(?:\d{{1,99}}|{grouped}|{spaced})(?:[{decimal}]\d*)?|[{decimal}]\d+)"
+        r"(?:[eE][+-]?\d{1,2}|[eE]-\d{3}|[eE]\+?0\d\d)?\s*"
     )
 
 
@@ -32,7 +32,7 @@ _ORNAMENTS = re.compile(r"[^\d.,eE+-]")
 
 def is_number(cell: str) -> bool:
     """In either style."""
-    return any(style.fullmatch(cell.strip()) for style in _STYLES.values())
+    return any(style.fullmatch(cell) for style in _STYLES.values())
 
 
 def numbers_in(
@@ -43,21 +43,22 @@ def numbers_in(
     `separator` is that of the file, if it has one. `locate` gives a cell's place, for errors.
     """
     groups = list(groups)
-    cells = [cell for group in groups for cell in group]
-    texts = [cell for cell in cells if not isinstance(cell, Typed)]
-    fits = {
-        mark: {cell for cell in texts if style.fullmatch(cell.strip())}
-        for mark, style in _STYLES.items()
-    }
-    points, commas = fits["."] - fits[","], fits[","] - fits["."]
-    if points and commas:
+    typed = {cell for group in groups for cell in group if isinstance(cell, Typed)}
+    texts = [cell for group in groups for cell in group if cell not in typed]
+    pointed = _fitting(".", texts)
+    commas = _fitting(",", set(texts).difference(pointed))
+    point = next((cell for cell in pointed if not _STYLES[","].fullmatch(cell)), None)
+    if point and commas:
         raise InputError(
-            f"{locate(min(points))} and {locate(min(commas))} use points and commas in different "
-            "ways. Write all numbers in one style."
+            f"{locate(point)} and {locate(min(commas))} use points and commas in different ways. "
+            "Write all numbers in one style."
         )
-    mark = "." if points else "," if commas else _unproven(groups, fits["."], separator, locate)
-    values = {cell: _value(cell, mark) for cell in fits[mark]}
-    return values | {cell: float(cell) for cell in cells if isinstance(cell, Typed)}
+    mark = "." if point else "," if commas else _unproven(groups, set(pointed), separator, locate)
+    return {cell: _value(cell, mark) for cell in pointed + commas} | {c: float(c) for c in typed}
+
+
+def _fitting(mark: str, cells: Iterable[str]) -> list[str]:
+    return list(filter(_STYLES[mark].fullmatch, cells))
 
 
 def _unproven(
