@@ -17,7 +17,7 @@ def levels(folder, separator, cells):
 
 def test_counts_with_thousands_separators():
     assert read_table(CASES / "counts.csv").rows[2].raw_after == {0: 672, 1: 594, 2: 631, 3: 25004}
-    with pytest.raises(InputError, match=r"on line \d+ is ambiguous"):
+    with pytest.raises(InputError, match=r"'26.914' \(line 4\) is ambiguous beside '521'"):
         read_table(CASES / "counts-points.csv")
 
 
@@ -42,7 +42,7 @@ def test_one_style_is_chosen_for_the_file(tmp_path, separator, cells, values):
 @pytest.mark.parametrize(
     ("separator", "cells", "cause"),
     [
-        (";", ["24,000", "600"], "'24,000' on line 2 is ambiguous"),
+        (";", ["24,000", "600"], "ambiguous beside '600'"),
         ("\t", ["24,000", "3,500"], "ambiguous"),
         (";", ["24,000", "3.500"], "ambiguous"),
         (";", ["0,5", "0.7"], "one style"),

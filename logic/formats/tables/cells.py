@@ -1,12 +1,12 @@
 """What the text of a cell means."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from math import isfinite
 from numbers import Real
 from operator import itemgetter
 
-from ableloop.logic.formats.tables.numbers import Typed, is_number, numbers_in
+from ableloop.logic.formats.tables.numbers import Numbers, Typed, is_number
 from ableloop.logic.records.results import NUMBER
 
 UNREADABLE = "!"
@@ -35,7 +35,7 @@ def is_value(cell: str) -> bool:
 
 def truth_of(cell: str) -> bool | None:
     """On, off, or None for anything else."""
-    symbol = Symbols({"0": 0, "1": 1})[cell.strip()]
+    symbol = Symbols(Numbers())[cell]
     return symbol in "1T" if symbol in "01TF" else None
 
 
@@ -59,29 +59,19 @@ def picker(columns: Sequence[int]) -> Callable[[list[str]], Sequence[str]]:
 class Symbols(dict[str, str]):
     """Maps a cell to `0`, `1`, `T`, `F` (a word), `?`, NUMBER or UNREADABLE."""
 
-    def __init__(self, numbers: Mapping[str, float]) -> None:
-        super().__init__(dict.fromkeys(numbers, NUMBER))
-        self.update({cell: str(int(value)) for cell, value in numbers.items() if value in (0, 1)})
+    def __init__(self, numbers: Numbers) -> None:
         self.numbers = numbers
-
-    @classmethod
-    def of(cls, rows: Sequence[Row], separator: str, *groups: Sequence[int]) -> "Symbols":
-        """For these groups of columns, which every row has, in their one number style."""
-
-        def distinct(columns: Sequence[int]) -> set[str]:
-            pick, found = picker(columns), set[str]()
-            for _, cells in rows:
-                found.update(pick(cells))
-            return found
-
-        def locate(cell: str) -> str:
-            line = next(line for line, cells in rows if cell in cells)
-            return f"{cell.strip()!r} on line {line}"
-
-        return cls(numbers_in(map(distinct, groups), separator, locate))
+        self._levels: list[float] = []  # of the NUMBERs in the state that is being read
 
     def __missing__(self, cell: str) -> str:
-        self[cell] = _WORDS.get(cell.strip().lower(), UNREADABLE)
+        number = self.numbers.value(cell)
+        if number is None:
+            self[cell] = _WORDS.get(cell.strip().lower(), UNREADABLE)
+        elif number in (0, 1):
+            self[cell] = str(int(number))
+        else:
+            self._levels.append(number)
+            return NUMBER
         return self[cell]
 
     def state(self, cells: Sequence[str]) -> tuple[str, dict[int, float] | None]:
@@ -89,7 +79,9 @@ class Symbols(dict[str, str]):
         state = "".join(cells)
         if len(state) == len(cells) == state.count("0") + state.count("1") and all(cells):
             return state, None  # the usual row, at a fraction of the cost
+        self._levels.clear()
         state = "".join(map(self.__getitem__, cells))
         if NUMBER not in state:
             return state, None
-        return state, {at: self.numbers[cells[at]] for at, s in enumerate(state) if s == NUMBER}
+        positions = [at for at, symbol in enumerate(state) if symbol == NUMBER]
+        return state, dict(zip(positions, self._levels, strict=True))

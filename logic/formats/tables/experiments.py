@@ -1,6 +1,6 @@
 """Tables of experiments, one to a row, as people really save them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TypeVar
@@ -17,6 +17,7 @@ from ableloop.logic.formats.tables.cells import (
     picker,
 )
 from ableloop.logic.formats.tables.grids import Grid, read_grid
+from ableloop.logic.formats.tables.numbers import Numbers
 from ableloop.logic.formats.tables.time_series import read_time_series
 from ableloop.logic.records.observations import Kind
 from ableloop.logic.records.results import NOTE, NUMBER, Closure, Result, Results, Skipped
@@ -62,30 +63,23 @@ def results_of(grid: Grid, source: str, genes: Sequence[str] | None) -> Results:
     except InputError as error:
         raise InputError(f"{source}, line {header_line}: {error}") from None
     skipped, problems = grid.skipped(), dict[int, Sequence[str]]()
-    rows, results = _whole_rows(grid, header, skipped, problems), []
+    reader = _RowReader(names, header, Symbols(Numbers(grid.separator)))
     with naming(source):
-        reader = _RowReader(names, header, Symbols.of(rows, grid.separator, _columns(header)))
-    for line, cells in rows:
-        try:
-            results.append(reader.result(cells, f"line {line}"))
-        except InputError as error:
-            problems[line] = error.args
+        outcomes = reader.outcomes(_whole_rows(grid, header, skipped, problems))
+    results = [outcome for outcome in outcomes.values() if isinstance(outcome, Result)]
+    problems |= {line: o.args for line, o in outcomes.items() if isinstance(o, InputError)}
     skipped += _unused(names, header, results)
     listed = [f"line {line}: {text}" for line in sorted(problems) for text in problems[line]]
     holds = bool(header.states["hold"])
     return Results(header.genes, results, source, skipped, listed, lists_holds=holds)
 
 
-def _columns(header: headers.Header) -> list[int]:
-    return [at for part in header.states.values() for at in part.values()]
-
-
 def _whole_rows(
     grid: Grid, header: headers.Header, skipped: list[Skipped], problems: dict[int, Sequence[str]]
-) -> list[Row]:
+) -> Iterator[Row]:
     """Padded to one blank past the header's width. A row may stop short of all its read-outs."""
-    rows, width = [], len(grid.header[1])
-    needed = 1 + max(_columns(header), default=0)
+    width = len(grid.header[1])
+    needed = 1 + max((at for part in header.states.values() for at in part.values()), default=0)
     unread = min(header.states["after"].values(), default=0)
     for line, cells in grid.body:
         if reason := grid.reason_to_skip(cells, needed):
@@ -97,8 +91,7 @@ def _whole_rows(
             ]
         else:
             cells += [""] * (width + 1 - len(cells))
-            rows.append((line, cells))
-    return rows
+            yield line, cells
 
 
 def _unused(names: list[str], header: headers.Header, results: list[Result]) -> list[Skipped]:
@@ -123,8 +116,19 @@ class _RowReader:
         }
         self._pickers = {part: picker(columns) for part, columns in self._columns.items()}
 
-    def result(self, cells: list[str], place: str) -> Result:
-        """Raises an InputError with one argument for each problem in the row."""
+    def outcomes(self, rows: Iterable[Row]) -> dict[int, Result | InputError]:
+        """By line. A row is read again if its numbers depend on a style that shows only later."""
+        numbers, found, again = self._symbols.numbers, {}, []
+        for line, cells in rows:
+            doubts, numbers.place = numbers.doubts, f"line {line}"
+            found[line] = self._outcome(cells, numbers.place)
+            if numbers.doubts > doubts:
+                again.append((line, cells))
+        numbers.settle()
+        return found | {line: self._outcome(cells, f"line {line}") for line, cells in again}
+
+    def _outcome(self, cells: list[str], place: str) -> Result | InputError:
+        """An error has one argument for each problem in the row."""
         header = self.header
         problems: list[str] = []
         fields = {name: cells[at].strip() for name, at in header.fields.items()}
@@ -147,9 +151,7 @@ class _RowReader:
             raw_before=raw_before,
             raw_after=raw_after,
         )
-        if problems:
-            raise InputError(*problems)
-        return result
+        return InputError(*problems) if problems else result
 
     def _as_asked(self, state: str) -> str:
         genes = len(self.header.genes)

@@ -8,6 +8,7 @@ from ableloop.logic.errors import InputError
 from ableloop.logic.formats.tables.cells import UNREADABLE, Row, Symbols, complaint, fault_of
 from ableloop.logic.formats.tables.grids import Grid
 from ableloop.logic.formats.tables.midas_columns import COLUMN, Columns
+from ableloop.logic.formats.tables.numbers import Numbers
 from ableloop.logic.records.results import NOTE, Skipped, skipped_lines
 
 
@@ -64,7 +65,12 @@ class _Table:
     def __init__(self, columns: Columns, rows: list[Row], separator: str) -> None:
         self.columns, self.rows = columns, rows
         values, clocks = zip(*columns.values.values(), strict=True)
-        self._symbols = Symbols.of(rows, separator, values, clocks, columns.treatments)
+        numbers = Numbers(separator)
+        for line, cells in rows:
+            for group, part in ("values", values), ("times", clocks), ("doses", columns.treatments):
+                numbers.survey(f"line {line}", (cells[at] for at in part), group)
+        numbers.settle()
+        self._symbols = Symbols(numbers)
         if len({tuple(self._given(row, at) for at in columns.contexts) for row in rows}) > 1:
             raise InputError("it mixes cell lines. Save each to its own file.")
 
@@ -141,10 +147,10 @@ class _Table:
         return dose > 0
 
     def _number(self, row: Row, at: int) -> float | None:
-        symbol = self._symbols[cell := row[1][at]]
+        symbol, levels = self._symbols.state([row[1][at]])
         if symbol == UNREADABLE:
             raise self._refusal(row, at)
-        return None if symbol == "?" else self._symbols.numbers.get(cell, float(symbol == "T"))
+        return levels[0] if levels else None if symbol == "?" else float(symbol in "1T")
 
     def _refusal(self, row: Row, at: int, remedy: str = "Use a number.") -> InputError:
         return InputError(f"line {row[0]}: {complaint(self.columns.names[at], row[1][at], remedy)}")

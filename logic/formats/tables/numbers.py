@@ -5,7 +5,8 @@ Alone, `24,000` may be 24 or 24000. Most tables have a number that settles it, s
 """
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Iterable
+from math import nan
 
 from ableloop.logic.errors import InputError
 
@@ -27,6 +28,7 @@ def _style(decimal: str, thousands: str) -> re.Pattern[str]:
 
 _STYLES = {".": _style(".", ","), ",": _style(",", ".")}
 """By decimal mark."""
+_EITHER = re.compile(r"\s*[+\-\u2212]?[1-9]\d{0,2}[.,]\d{3}(?:[eE][+-]?\d{1,2})?\s*")
 _ORNAMENTS = re.compile(r"[^\d.,eE+-]")
 
 
@@ -35,54 +37,74 @@ def is_number(cell: str) -> bool:
     return any(style.fullmatch(cell) for style in _STYLES.values())
 
 
-def numbers_in(
-    groups: Iterable[Collection[str]], separator: str, locate: Callable[[str], str]
-) -> dict[str, float]:
-    """The value of each cell that is a number. A group holds like quantities, such as times.
+class Numbers:
+    """Reads a table's numbers in one pass, and learns their style on the way.
 
-    `separator` is that of the file, if it has one. `locate` gives a cell's place, for errors.
+    Until the style is known, a number that depends on it is NaN and counts among the `doubts`.
+    Read it again after `settle`. The caller keeps `place` up to date, for errors.
     """
-    groups = list(groups)
-    typed = {cell for group in groups for cell in group if isinstance(cell, Typed)}
-    texts = [cell for group in groups for cell in group if cell not in typed]
-    pointed = _fitting(".", texts)
-    commas = _fitting(",", set(texts).difference(pointed))
-    point = next((cell for cell in pointed if not _STYLES[","].fullmatch(cell)), None)
-    if point and commas:
-        raise InputError(
-            f"{locate(point)} and {locate(min(commas))} use points and commas in different ways. "
-            "Write all numbers in one style."
-        )
-    mark = "." if point else "," if commas else _unproven(groups, set(pointed), separator, locate)
-    return {cell: _value(cell, mark) for cell in pointed + commas} | {c: float(c) for c in typed}
 
+    def __init__(self, separator: str = "") -> None:
+        self.place, self.doubts = "", 0
+        self._separator, self._mark = separator, ""
+        self._proofs: dict[str, str] = {}  # a cell that shows each decimal mark
+        self._doubtful: dict[tuple[str, str], tuple[str, str]] = {}  # by group and mark
+        self._plain: dict[str, str] = {}  # by group: a number with no mark
 
-def _fitting(mark: str, cells: Iterable[str]) -> list[str]:
-    return list(filter(_STYLES[mark].fullmatch, cells))
+    def value(self, cell: str, group: str = "values") -> float | None:
+        """None if it is not a number. A group holds like quantities, such as times."""
+        if isinstance(cell, Typed):
+            return self._unmarked(cell, float(cell), group)
+        if self._mark and _STYLES[self._mark].fullmatch(cell):
+            return _value(cell, self._mark)
+        if _EITHER.fullmatch(cell):
+            self.doubts += 1
+            self._doubtful.setdefault(
+                (group, "," if "," in cell else "."), (cell.strip(), self.place)
+            )
+            return nan
+        mark = next((mark for mark, style in _STYLES.items() if style.fullmatch(cell)), None)
+        if mark is None:
+            return None
+        if "." not in cell and "," not in cell:
+            return self._unmarked(cell, _value(cell, mark), group)
+        self._proofs.setdefault(mark, f"{cell.strip()!r} ({self.place})")
+        self._mark = self._mark or mark
+        return _value(cell, mark)
 
+    def survey(self, place: str, cells: Iterable[str], group: str = "values") -> None:
+        self.place = place
+        for cell in cells:
+            self.value(cell, group)
 
-def _unproven(
-    groups: list[Collection[str]], numbers: set[str], separator: str, locate: Callable[[str], str]
-) -> str:
-    """The decimal mark, where each point and comma comes before exactly three digits."""
-    marked = {cell for cell in numbers if "." in cell or "," in cell}
-    commas = {cell for cell in marked if "," in cell}
-    if not marked or (commas and separator == ","):
-        return "."
-    cause = " may have decimals or thousands"
-    for group in (group for group in groups if not marked.isdisjoint(group)):
-        # Beside zeros and ones, which are states, a level may be of any size.
-        plain = (c for c in group if isinstance(c, Typed) or (c in numbers and c not in marked))
-        if other := min((c for c in plain if _value(c, ".") not in (0, 1)), default=None):
-            marked, cause = marked.intersection(group), f"{cause} beside {other.strip()!r}"
-            break
-    else:
-        if not commas or (commas == marked and separator == ";"):
-            return "," if commas else "."
-    raise InputError(
-        f"{locate(min(marked))} is ambiguous: it{cause}. Save the numbers without thousands "
-        f"separators or, if these are decimals, write this one as {min(marked).strip()}0."
-    )
+    def settle(self) -> None:
+        """Once every cell has been seen, fix the style or refuse the table."""
+        if len(self._proofs) > 1:
+            raise InputError(
+                f"{' and '.join(self._proofs.values())} use points and commas in different ways. "
+                "Write all numbers in one style."
+            )
+        self._mark = self._mark or self._unproven()
+
+    def _unmarked(self, cell: str, value: float, group: str) -> float:
+        if value not in (0, 1):  # those are states, beside which a level may be of any size
+            self._plain.setdefault(group, cell.strip())
+        return value
+
+    def _unproven(self) -> str:
+        """The decimal mark, where each point and comma comes before exactly three digits."""
+        marks = {mark for _, mark in self._doubtful}
+        if "," in marks and self._separator == ",":
+            return "."
+        for (group, mark), (cell, place) in self._doubtful.items():
+            plain = self._plain.get(group)
+            if plain or (mark == "," and (len(marks) > 1 or self._separator != ";")):
+                raise InputError(
+                    f"{cell!r} ({place}) is ambiguous{f' beside {plain!r}' if plain else ''}: it "
+                    "may have decimals or thousands. Save the numbers without thousands "
+                    f"separators or, if these are decimals, write this one as {cell}0."
+                )
+        return "," if "," in marks else "."
 
 
 def _value(cell: str, mark: str) -> float:

@@ -14,7 +14,7 @@ from ableloop.logic.formats.files import naming
 from ableloop.logic.formats.tables import headers, midas
 from ableloop.logic.formats.tables.cells import UNREADABLE, Symbols, complaint, is_value
 from ableloop.logic.formats.tables.grids import MAX_TITLE_ROWS, Grid, read_grid
-from ableloop.logic.formats.tables.numbers import is_number, numbers_in
+from ableloop.logic.formats.tables.numbers import Numbers, is_number
 from ableloop.logic.formats.tables.series_layouts import Layout, Point, is_name_header
 from ableloop.logic.formats.tables.times import numeral_of, times_of
 from ableloop.logic.genes import GeneFinder, checked_genes
@@ -65,6 +65,8 @@ def _results_of(grid: Grid, source: str, genes: Sequence[str] | None) -> Results
         raise InputError("its first row holds only numbers. Add a header that names the genes.")
     needed = 1 + max(at for at, name in enumerate(names) if name)
     layout = Layout(names, grid.full_rows(skipped, needed), genes or ())
+    if not layout.rows:
+        raise InputError("it has no rows under its header. Check that it was saved whole.")
     points = layout.points()
     named = list(dict.fromkeys(name for point in points for name in point.cells))
     genes = checked_genes(named if genes is None else genes)
@@ -94,13 +96,12 @@ def _spellings(named: list[str], genes: Sequence[str]) -> list[str]:
 
 
 def _symbols(points: list[Point], separator: str) -> Symbols:
-    def locate(cell: str) -> str:
-        holders = (p for p in points if cell in (*p.cells.values(), numeral_of(p.time or "")))
-        return f"{cell.strip()!r} at {next(holders).place}"
-
-    values = {cell for point in points for cell in point.cells.values()}
-    numerals = {numeral_of(point.time) for point in points if point.time}
-    return Symbols(numbers_in([values, numerals], separator, locate))
+    numbers = Numbers(separator)
+    for point in points:
+        numbers.survey(point.place, point.cells.values())
+        numbers.survey(point.place, [numeral_of(point.time or "")], "times")
+    numbers.settle()
+    return Symbols(numbers)
 
 
 def _times(points: list[Point], symbols: Symbols) -> dict[str, float]:

@@ -1,9 +1,8 @@
 """Time as people write it: in headers such as `Time (h)`, and in cells such as `t2` or `30 min`."""
 
 import re
-from collections.abc import Mapping
 
-from ableloop.logic.formats.tables.numbers import Typed, is_number
+from ableloop.logic.formats.tables.numbers import Numbers, Typed, is_number
 
 _SECONDS = {
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
@@ -34,7 +33,7 @@ def is_time(cell: str) -> bool:
     return is_number(numeral_of(cell)) or bool(_CLOCK.fullmatch(cell.strip()))
 
 
-def times_of(cells: set[str], numbers: Mapping[str, float]) -> dict[str, float]:
+def times_of(cells: set[str], numbers: Numbers) -> dict[str, float]:
     """The value of each time, in the shortest unit that any of them states.
 
     Where the units differ, a time that states none is left out, unless it is 0.
@@ -49,12 +48,12 @@ def times_of(cells: set[str], numbers: Mapping[str, float]) -> dict[str, float]:
     }
 
 
-def _stated(cell: str, numbers: Mapping[str, float]) -> tuple[float | None, int | None]:
+def _stated(cell: str, numbers: Numbers) -> tuple[float | None, int | None]:
     """The number, and the seconds in its unit."""
     if clock := _CLOCK.fullmatch(cell.strip()):
         days, hours, minutes, seconds = map(int, clock.groups("0"))
         return (days * 24 + hours) * 60 + minutes + seconds / 60, 60
     found = _CELL.fullmatch(cell.strip())
-    return numbers.get(numeral_of(cell)), _SECONDS[found[2].casefold()] if found and found[
+    return numbers.value(numeral_of(cell)), _SECONDS[found[2].casefold()] if found and found[
         2
     ] else None
