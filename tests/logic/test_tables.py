@@ -142,7 +142,7 @@ def test_a_loose_header_still_gives_its_gene(saved, name, genes):
 
 @pytest.mark.parametrize("name", ["B", "afer:B"])
 def test_a_read_out_does_not_pass_for_a_note(saved, name):
-    with pytest.raises(InputError, match="may be the read-out of B"):
+    with pytest.raises(InputError, match="may be meant as after:B"):
         read_table(saved(CLEAN.replace("after:B", name)))
 
 

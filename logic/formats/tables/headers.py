@@ -72,15 +72,19 @@ def parse_header(cells: list[str], genes: Sequence[str] | None) -> Header:
 
 
 def _check_notes(header: Header) -> None:
-    """A gene's only read-out must not pass for a note, under a header like `TF` or `afer:TF`."""
-    unread = {gene.casefold(): gene for gene in header.unread()}
+    """A column that a gene lacks must not pass for a note, as `TF` or `afer:TF` would."""
+    positions = {gene.casefold(): at for at, gene in enumerate(header.genes)}
     for name in header.notes.values():
-        word, *rest = re.split(f"{_GAP}+", name.casefold(), maxsplit=1)
-        misspelt = rest and get_close_matches(word, ["after"], cutoff=0.8)
-        if gene := unread.get(rest[0] if misspelt else name.casefold()):
+        part, gene = "after", name.casefold()
+        if gene not in positions:
+            word, *rest = re.split(f"{_GAP}+", gene.replace("held", "hold", 1), maxsplit=1)
+            if not (rest and (alike := get_close_matches(word, header.states, 1, 0.8))):
+                continue
+            part, gene = alike[0], rest[0]
+        if gene in positions and positions[gene] not in header.states[part]:
             raise InputError(
-                f"column {name!r} may be the read-out of {gene}. Name it after:{gene} if it is, "
-                "and something else if it is not."
+                f"column {name!r} may be meant as {part}:{header.genes[positions[gene]]}. "
+                "Name it so if it is, and something else if it is not."
             )
 
 

@@ -1,5 +1,6 @@
 """MIDAS files (Saez-Rodriguez et al. 2008): treatments, times and values, one condition a row."""
 
+import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -113,7 +114,10 @@ class _Table:
             name = self.columns.names[at]
             cells = {cells[at].strip() for _, cells in self.rows} - {""}
             bare = not name.upper().startswith(("ID:", "DA:"))
-            if bare and (self.columns.node(name) or ("1" in cells and cells <= {"0", "1"})):
+            misspelt = re.match(r"(TR|DV)[\W_]", name, re.I)
+            if bare and (
+                misspelt or self.columns.node(name) or ("1" in cells and cells <= {"0", "1"})
+            ):
                 raise InputError(
                     f"column {name or at + 1} has no prefix. Start it with TR: for a treatment, "
                     "DV: for a read-out or ID: for a note."

@@ -61,12 +61,13 @@ class Columns:
                     self.stimuli.setdefault(self.node(one) or one, []).append(at)
 
     def _combined(self, name: str) -> list[str]:
-        """`L1/L2` is two treatments if both are known, but `MEK1/2` is one."""
+        """`L1/L2` is two treatments if either is known, but `MEK1/2` is one."""
         parts = re.split(r"\s*[/+&]\s*", name)
         known = (
             p in self._treated or self.node(p) or self.node(p.removesuffix("i")) for p in parts
         )
-        return parts if not self.node(name) and all(known) else [name]
+        named = all(part[:1].isalpha() for part in parts)
+        return parts if named and any(known) and not self.node(name) else [name]
 
     def _inhibited(self, name: str, role: str) -> str | None:
         """A final `i` marks an inhibitor, unless the whole name is a node's.

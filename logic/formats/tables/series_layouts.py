@@ -15,7 +15,7 @@ from ableloop.logic.records.results import NOTE, Skipped
 _NUMBERED = r"(?:[ _.]?(?:id|name|no\.?|number|#))?"
 _ROLES = {
     "series": rf"(series|trajectory|run|rep|(\w+[ _.])?replicate|experiment|condition){_NUMBERED}",
-    "label": rf"id|(sample|well|plate|batch|cell[ _.]?line){_NUMBERED}",
+    "label": rf"id|(sample|well|plate|batch|cell[ _.]?line|strain|donor|mouse|group){_NUMBERED}",
     "note": r"notes?|comments?|remarks?|date|operator|description",
     "name": rf"(genes?|name|node|variable|target|protein|symbol|gene[ _.]symbol){_NUMBERED}",
     "value": r"value|level|state|expression",
@@ -38,7 +38,7 @@ class Layout:
         self.roles = [
             "gene" if name in genes else self._role(at, name) for at, name in enumerate(names)
         ]
-        if not names[0] and self._has_cells(0):
+        if not names[0] and (self._has_cells(0) or self._heads_times(1)):
             self.roles[0] = self._unnamed_role()
         elif self.roles[0] == "gene" and len(names) > 1 and self._heads_times(1):
             self.roles[0] = "name"
@@ -59,7 +59,7 @@ class Layout:
         return [(f"column {self.names[at] or at + 1!r}", NOTE) for at in notes]
 
     def _role(self, at: int, name: str) -> str:
-        if not name:
+        if not name or name.startswith("Unnamed: "):  # what pandas calls a blank header
             return "note"
         if at > 1 and len(name) <= 3 and name.lower() not in ("rep", "day"):
             return "gene"  # such as `t` or `run`
@@ -78,7 +78,7 @@ class Layout:
         labels, heads = self._column(0), [name for name in self.names[1:] if name]
         if "time" in self.roles or "value" in self.roles:
             return "note"
-        if all(map(is_number, labels)):
+        if all(map(is_number, labels)) and not self._heads_times(1):
             return "time"
         if self._heads_times(1) or (_stem(heads) in ("V", "X") and not all(map(is_time, labels))):
             return "name"
@@ -145,7 +145,11 @@ class Layout:
         return bool(heads) and all(is_time(name) and not name[0].isalpha() for name in heads)
 
     def _lists_genes(self, at: int) -> bool:
-        return self._heads_times(at + 1) or not all(map(is_value, self._column(at)))
+        """Otherwise it is a gene that is called `Target`, say."""
+        heads = [self.names[column] for column in self._all("gene")]
+        return (bool(heads) and all(map(is_time, heads))) or not all(
+            map(is_value, self._column(at))
+        )
 
     def _demote(self, *columns: int) -> None:
         for at in columns:
@@ -167,6 +171,8 @@ def is_name_header(name: str) -> bool:
 
 
 def _add_once(cells: dict[str, str], line: int, gene: str, cell: str) -> None:
+    if not gene.strip() or fault_of(gene):
+        raise InputError(f"line {line}: {complaint('the gene', gene, 'Name it on every row.')}")
     if gene.strip() in cells:
         raise InputError(f"line {line}: {gene} has a second row. Add a `series` column.")
     cells[gene.strip()] = cell

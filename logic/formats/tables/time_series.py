@@ -3,6 +3,7 @@
 A new series starts where its label changes or, without labels, where time starts over.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, groupby, islice, pairwise
@@ -14,9 +15,9 @@ from ableloop.logic.formats.files import naming
 from ableloop.logic.formats.tables import headers, midas
 from ableloop.logic.formats.tables.cells import UNREADABLE, Symbols, complaint, is_value
 from ableloop.logic.formats.tables.grids import MAX_TITLE_ROWS, Grid, read_grid
-from ableloop.logic.formats.tables.numbers import Numbers, is_number
+from ableloop.logic.formats.tables.numbers import Numbers
 from ableloop.logic.formats.tables.series_layouts import Layout, Point, is_name_header
-from ableloop.logic.formats.tables.times import numeral_of, times_of
+from ableloop.logic.formats.tables.times import is_time_header, numeral_of, times_of
 from ableloop.logic.genes import GeneFinder, checked_genes
 from ableloop.logic.records.results import Result, Results, Skipped
 
@@ -24,6 +25,7 @@ ASSUMPTION = "Consecutive points of a time series are one update apart, as the u
 
 _JITTER = 0.1  # the share by which a gap may differ from the usual one
 _MISSING = 1.5  # times the usual gap, beyond which a point is missing
+_UNSPLIT = re.compile(r"[;\t]-?\d|\d[;\t]$|\d\|-?\d")
 
 _Pair = tuple[Point, Point]
 
@@ -36,7 +38,8 @@ def read_time_series(path: Path, genes: Sequence[str] | None) -> Results:
 
 
 def _is_header(cells: list[str]) -> bool:
-    return sum(map(bool, cells)) > 1
+    """Not a row that was split at its decimal commas."""
+    return sum(map(bool, cells)) > 1 and not any(map(_UNSPLIT.search, cells))
 
 
 def _past_titles(grid: Grid) -> Grid:
@@ -45,9 +48,7 @@ def _past_titles(grid: Grid) -> Grid:
     at = 0
     for later, (_, cells) in enumerate(top[1:], 1):
         filled, known = ([c for c in row if c.strip()] for row in (cells, top[at][1]))
-        if len(filled) > len(known) and (
-            not any(map(is_value, filled)) or is_name_header(filled[0])
-        ):
+        if _outranks(filled, known):
             at = later
         elif len(filled) > 1 and all(map(is_value, filled[1:])) and len(filled) >= len(known) > 2:
             break
@@ -57,12 +58,20 @@ def _past_titles(grid: Grid) -> Grid:
     )
 
 
+def _outranks(row: list[str], header: list[str]) -> bool:
+    """A wider row of names does, and so does one as wide that is the first to name the time."""
+    if any(map(is_value, row)) and not is_name_header(row[0]):
+        return False
+    timed = any(map(is_time_header, row[:2])) and not any(map(is_time_header, header))
+    return len(row) + timed > len(header)
+
+
 def _results_of(grid: Grid, source: str, genes: Sequence[str] | None) -> Results:
     names, skipped = grid.header[1], grid.skipped()
     if headers.is_header(names) and any(":" in name or "_" in name for name in names):
         raise InputError("it has a column for before and one for after. Leave out --time-series.")
-    if all(map(is_number, filter(None, names))) and names[0]:
-        raise InputError("its first row holds only numbers. Add a header that names the genes.")
+    if names[0] and all(map(is_value, names)):
+        raise InputError("its first row holds only values. Add a header that names the genes.")
     needed = 1 + max(at for at, name in enumerate(names) if name)
     layout = Layout(names, grid.full_rows(skipped, needed), genes or ())
     if not layout.rows:
@@ -82,6 +91,9 @@ def _results_of(grid: Grid, source: str, genes: Sequence[str] | None) -> Results
         used |= {a.place, b.place}
     used |= {place for place, _ in skipped}
     skipped += [(p.place, "no time point next to it") for p in points if p.place not in used]
+    skipped += [
+        (f"gene {g}", "not in the table") for g, c in zip(genes, columns, strict=True) if not c
+    ]
     return Results(genes, steps, source, skipped + layout.unused(), assumptions=(ASSUMPTION,))
 
 
