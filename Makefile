@@ -23,5 +23,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[dev,cluster,neural,notebook,postgres,screens]'
+	$(BIN)/python -m pip install --quiet --editable '.[dev,cluster,instruments,neural,notebook,postgres,screens]'
 	touch $@ .venv/installed
