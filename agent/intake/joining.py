@@ -125,7 +125,8 @@ class Intake:
 
     def _content_id(self, row: Result) -> str:
         """A row with no id is known by its content, so that telling it again changes nothing."""
-        content = repr((*astuple(row.observation("", row.before)), sorted(row.notes.values())))
+        *fields, bounds, _ = astuple(row.observation("", row.before))
+        content = repr((*fields, sorted(row.notes.values()), *[bounds] * bool(bounds)))
         self._copies[content] += 1
         return "X" + sha256(f"{content}{self._copies[content]}".encode()).hexdigest()[:12]
 

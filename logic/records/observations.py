@@ -15,6 +15,7 @@ UNKNOWN = -1
 MAX_NOISE = 0.3
 Values = NDArray[np.int8]
 Kind = Literal["step", "endpoint"]
+Side = Literal["above", "below"]
 
 _SYMBOLS = np.frombuffer(b"01?", np.uint8)
 
@@ -34,6 +35,13 @@ class Observation:
     raw_before: dict[int, float] | None = None
     raw_after: dict[int, float] | None = None
     """Continuous values by gene position. Thresholds decide those genes' characters."""
+    bounds: dict[int, Side] | None = None
+    """Read-outs beyond the instrument's range, by gene position. They have no raw value.
+
+    The side is on the scale of the numbers: `Undetermined` is above every Ct value.
+    """
+    ct: tuple[int, ...] = ()
+    """The genes whose read-outs were stated to be Ct values, which fall as a gene rises."""
 
 
 @dataclass(frozen=True)
