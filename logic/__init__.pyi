@@ -1,6 +1,7 @@
 from .clauses.problem import Problem as Problem
 from .comparison import Comparison as Comparison
 from .comparison import compare as compare
+from .dynamics.settling import settle_asynchronously as settle_asynchronously
 from .errors import AbleloopError as AbleloopError
 from .errors import InputError as InputError
 from .formats.models.bnet import parse_bnet as parse_bnet

@@ -1,0 +1,1 @@
+"""Where a network settles when its genes update one at a time, in any order."""
