@@ -44,6 +44,7 @@ SAMPLES = [
 def read(path):
     from ableloop.agent.settings import Settings, read_settings
     from ableloop.logic import read_model, read_problem, read_table
+    from ableloop.logic.formats.prior_lines import PriorFile
     from ableloop.logic.formats.priors import prior_genes, read_prior
     from ableloop.logic.records.levels import settled
 
@@ -54,7 +55,7 @@ def read(path):
         table = read_table(path, time_series=path.stem == "series")
         return settled(table, range(1, len(table.genes))).observations()
     if path.stem == "prior":
-        return prior_genes(path), read_prior(path, ["A", "B"])
+        return prior_genes(PriorFile(path)), read_prior(path, ["A", "B"])
     if path.stem == "settings":
         return Settings.of(read_settings(path)).toml().encode()
     return read_problem(path)

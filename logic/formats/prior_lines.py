@@ -27,7 +27,7 @@ class PriorFile:
     """Its `lines`, and in `unused` what else it holds. `genes` are always read as genes."""
 
     def __init__(self, path: Path, genes: Collection[str] = ()) -> None:
-        self._path, self._genes = path, genes
+        self.path, self._genes = path, genes
         self.unused: dict[str, list[str]] = {}
         self.lines = list(self._sif() if path.suffix.lower() == ".sif" else self._table())
         for line in self.lines:
@@ -42,7 +42,7 @@ class PriorFile:
 
     def _table(self) -> Iterator[Line]:
         expected = "the columns source, target and optionally sign, required and rule"
-        grid = read_grid(self._path, is_header, expected)
+        grid = read_grid(self.path, is_header, expected)
         for number, cells in grid.above:
             if (text := "".join(cells).strip()) and not self._is_comment(text):
                 self._skip("lines above the header", number)
@@ -53,18 +53,18 @@ class PriorFile:
     def _under(self, header: Sequence[str], body: Iterable[_Row]) -> Iterator[Line]:
         rows = [(n, [c.strip() for c in cells]) for n, cells in body if "".join(cells).strip()]
         rows = [row for row in rows if not self._is_comment(row[1][0]) and row[1] != header]
-        columns = Columns(header, [cells for _, cells in rows], str(self._path))
+        columns = Columns(header, [cells for _, cells in rows], str(self.path))
         for name in columns.unused:
             self._skip("columns", name)
         for number, cells in rows:
             if any(cells[len(header) :]):
                 raise InputError(
-                    f"{self._path}, line {number} has more cells than the header. Mend it."
+                    f"{self.path}, line {number} has more cells than the header. Mend it."
                 )
             try:
                 line = Line(number, **columns.fields(cells))
             except InputError as error:
-                raise InputError(f"{self._path}, line {number}: {error}") from None
+                raise InputError(f"{self.path}, line {number}: {error}") from None
             if not any(line[1:]):
                 self._skip("lines with no gene", number)
             elif columns.is_undirected(cells):
@@ -84,14 +84,14 @@ class PriorFile:
         lines = []
         for number, words in ((number, list(filter(None, words))) for number, words in rows):
             if len(words) == 2:
-                raise InputError(f"{self._path}, line {number}: expected `source sign target`.")
+                raise InputError(f"{self.path}, line {number}: expected `source sign target`.")
             if len(words) == 1:
                 self._skip("lines with no edge", number)
             lines += [Line(number, target, words[0], words[1]) for target in words[2:]]
         return self._through_gates(lines)
 
     def _sif_rows(self) -> Iterator[_Row]:
-        for number, text in enumerate(re.split(r"\r\n?|\n", read_users_text(self._path)), 1):
+        for number, text in enumerate(re.split(r"\r\n?|\n", read_users_text(self.path)), 1):
             whole = "\t" in text.strip() or text.strip() in self._genes
             words = [word.strip() for word in text.strip().split("\t" if whole else None)]
             if words and not self._is_comment(words[0]):
@@ -109,7 +109,7 @@ class PriorFile:
             if line.target in gates:
                 if line.source in gates:
                     raise InputError(
-                        f"{self._path}, line {line.number}: a gate feeds a gate. Merge them."
+                        f"{self.path}, line {line.number}: a gate feeds a gate. Merge them."
                     )
             elif line.source not in gates:
                 yield line

@@ -50,7 +50,11 @@ def checked_prior(prior: object, genes: Sequence[str]) -> dict[str, Knowledge]:
 
 def read_prior(path: str | PathLike[str], genes: Sequence[str]) -> dict[str, Knowledge]:
     """A gene that is never a target may have any regulators. What is not used is logged."""
-    file, reader = PriorFile(Path(path), set(genes)), _Reader(genes)
+    return prior_in(PriorFile(Path(path), set(genes)), genes)
+
+
+def prior_in(file: PriorFile, genes: Sequence[str]) -> dict[str, Knowledge]:
+    path, reader = file.path, _Reader(genes)
     for line in file.lines:
         try:
             reader.add(line)
@@ -71,7 +75,7 @@ def read_prior(path: str | PathLike[str], genes: Sequence[str]) -> dict[str, Kno
     return prior
 
 
-def prior_genes(path: str | PathLike[str]) -> list[str]:
+def prior_genes(file: PriorFile) -> list[str]:
     """Every gene that a prior names, in its order."""
     names: dict[str, None] = {}
 
@@ -79,9 +83,9 @@ def prior_genes(path: str | PathLike[str]) -> list[str]:
         names[unquoted(token)] = None
         return 0
 
-    for line in PriorFile(Path(path)).lines:
+    for line in file.lines:
         names |= dict.fromkeys([line.source, line.target])
-        with suppress(InputError):  # `read_prior` reports it, with the line
+        with suppress(InputError):  # `prior_in` reports it, with the line
             parse_expression(line.rule, note)
     return [name for name in names if name not in ("", "*")]
 

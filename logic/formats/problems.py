@@ -13,7 +13,8 @@ from ableloop.logic.clauses.problem import Experiment, Problem, experiments_of
 from ableloop.logic.clauses.tissue import Tissue
 from ableloop.logic.errors import InputError
 from ableloop.logic.formats.files import naming
-from ableloop.logic.formats.priors import prior_genes, read_prior
+from ableloop.logic.formats.prior_lines import PriorFile
+from ableloop.logic.formats.priors import prior_genes, prior_in
 from ableloop.logic.formats.problem_files import read_problem_file
 from ableloop.logic.formats.tables import midas
 from ableloop.logic.formats.tables.experiments import is_header, results_of
@@ -30,8 +31,13 @@ _FROM_OFF = "A node starts off wherever its starting value is not given."
 class _Wiring(NamedTuple):
     """A prior's file, and the nodes that it names."""
 
-    path: str | PathLike[str] | None
+    file: PriorFile | None
     nodes: Sequence[str]
+
+    @classmethod
+    def read(cls, path: str | PathLike[str] | None, genes: Sequence[str] = ()) -> "_Wiring":
+        file = PriorFile(Path(path), set(genes)) if path else None
+        return cls(file, prior_genes(file) if file else ())
 
 
 def read_problem(
@@ -45,14 +51,15 @@ def read_problem(
         return read_problem_file(path)
     expected = "the columns after:GENE and hold:GENE, or those of MIDAS"
     grid = read_grid(path, is_header, expected)
-    wiring = _Wiring(prior, prior_genes(prior) if prior else ())
     if midas.is_header(grid.header[1]):
+        wiring = _Wiring.read(prior)
         with naming(path):
             data = midas.midas_of(grid, wiring.nodes, time)
         return _from_midas(data, wiring)
     if time is not None:
         raise InputError(f"{path} is not a MIDAS file, so it has no times to choose from.")
-    return _from_table(results_of(grid, str(path), None), wiring)
+    table = results_of(grid, str(path), None)
+    return _from_table(table, _Wiring.read(prior, table.genes))
 
 
 def _from_table(table: Results, wiring: _Wiring) -> Problem:
@@ -126,8 +133,8 @@ def _problem(
     tissue: Tissue, experiments: list[Experiment], wiring: _Wiring, notes: list[str]
 ) -> Problem:
     """The prior is the whole wiring: a node that it names only as a source is an input."""
-    prior, inputs = read_prior(wiring.path, tissue.species) if wiring.path else {}, set[int]()
-    if wiring.path:
+    prior, inputs = prior_in(wiring.file, tissue.species) if wiring.file else {}, set[int]()
+    if wiring.file:
         wired = set(map(tissue.find, wiring.nodes))
         inputs = {at for at in wired if tissue.species[at] not in prior}
         if strays := [name for at, name in enumerate(tissue.species) if at not in wired]:

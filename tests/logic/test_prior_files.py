@@ -7,6 +7,7 @@ import pytest
 
 from ableloop.agent import Campaign, simulated
 from ableloop.logic import InputError, parse_bnet
+from ableloop.logic.formats.prior_lines import PriorFile
 from ableloop.logic.formats.priors import prior_genes, read_prior
 from tests.helpers import cli
 
@@ -29,7 +30,7 @@ def written(tmp_path, text, name="p.csv"):
 )
 def test_signs_are_kept(name, expected, caplog):
     assert (regulators(FILES / name), caplog.messages) == (expected, [])
-    assert set(prior_genes(FILES / name)) <= set("ABC")
+    assert set(prior_genes(PriorFile(FILES / name))) <= set("ABC")
 
 
 @pytest.mark.parametrize(
