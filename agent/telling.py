@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from ableloop.agent.connection import Connection
 from ableloop.agent.intake.joining import Intake, Terms
-from ableloop.agent.intake.merging import slots_given_as_none
 from ableloop.agent.intake.receipts import OutdatedError, Receipt, RowAccount
 from ableloop.agent.intake.withdrawals import restorations, retractions
 from ableloop.agent.reading import CampaignReader, PathName
@@ -48,9 +47,7 @@ class CampaignRecorder(CampaignReader):
         elif is_frame(results):
             results = read_frame(results, self.genes)
         batch = results if isinstance(results, Results) else Results.of(results, self.genes)
-        readings = results if isinstance(results, Mapping) and correct.strip() else {}
-        unknown = {name: slots_given_as_none(one, batch.genes) for name, one in readings.items()}
-        terms = Terms(by or _user(), correct.strip(), imports, unknown)
+        terms = Terms(by or _user(), correct.strip(), imports)
 
         def decide(draft: Draft) -> Receipt:
             earlier, intake = draft.state, Intake(draft.state, batch, terms, self._archive())

@@ -1,7 +1,7 @@
 """Joining results to what was asked, by id. A row is used, skipped for a reason, or a problem."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import astuple, replace
 from hashlib import sha256
 from pathlib import Path
@@ -15,6 +15,7 @@ from ableloop.logic.errors import InputError
 from ableloop.logic.records.levels import settled
 from ableloop.logic.records.observations import Observation
 from ableloop.logic.records.queries import CAMPAIGN_TAG, QUERY_ID
+from ableloop.logic.records.report import some
 from ableloop.logic.records.results import Closure, Result, Results
 from ableloop.logic.records.thresholds import choices_by_gene
 from ableloop.store import events
@@ -27,11 +28,9 @@ class Terms(NamedTuple):
     by: str
     correct: str = ""
     imports: bool = False
-    unknown: Mapping[str, Collection[merging.Slot]] = {}
-    """By id as given, the values that a correction is to erase."""
 
 
-_KEPT = "blanks keep their values: to erase one, name its gene in an `unknown` column"
+_KEPT = "blanks keep their values: to erase one, write ? over it"
 
 
 class Intake:
@@ -70,9 +69,10 @@ class Intake:
         for name, first in twins.items():
             self._closed["infeasible"].append(name)
             rows.append(account(state, name, "infeasible", f"the same state as {first}"))
-        unused = (item for item in self.results.skipped if item[0].lower() != "column 'unknown'")
-        rows += [account(state, "", "skipped", why, place) for place, why in unused]
-        return Receipt(rows=rows, problems=problems)
+        rows += [account(state, "", "skipped", why, place) for place, why in self.results.skipped]
+        if self.results.assumed_plate and (self._terms.correct or self._corrected):
+            problems.append("a correction must name its plate. Give it with --plate.")
+        return Receipt(rows=rows, problems=problems, remarks=tuple(self.results.remarks))
 
     def events(self) -> list[events.Event]:
         source, found = Path(self.results.source).name, list[events.Event]()
@@ -125,8 +125,9 @@ class Intake:
 
     def _content_id(self, row: Result) -> str:
         """A row with no id is known by its content, so that telling it again changes nothing."""
-        *fields, bounds, _ = astuple(row.observation("", row.before))
-        content = repr((*fields, sorted(row.notes.values()), *[bounds] * bool(bounds)))
+        *fields, starts, ends, _ = astuple(row.observation("", row.before))
+        bounds = [starts, ends] if starts or ends else []  # so that other rows keep their names
+        content = repr((*fields, sorted(row.notes.values()), *bounds))
         self._copies[content] += 1
         return "X" + sha256(f"{content}{self._copies[content]}".encode()).hexdigest()[:12]
 
@@ -134,7 +135,7 @@ class Intake:
         state, request = self._state, self._state.requests.get(name)
         if request and request.record is None:  # a recorded table has wells of its own
             wells.check_place(request, row.notes)
-        erasing = name in state.observations and note(row, "unknown")
+        erasing = name in state.observations and row.unknown
         # A template's untouched row is not a result. From Python, an all-unknown reading is one.
         if row.place and not (row.is_read or row.closure or erasing):
             return "skipped", "no read-out yet"
@@ -151,8 +152,6 @@ class Intake:
         new = observed(state, name, row, self.results.lists_holds)
         if name in state.observations:
             return self._revise(row, state.observations[name], new)
-        if unknown := self._unknown(row):
-            new = merging.erased(new, unknown)
         if name in state.closed:
             return self._correct(row, new, [f"it was reported {state.closed[name]}"])
         self._recorded[name] = new
@@ -160,19 +159,14 @@ class Intake:
             return "imported", ""
         return "recorded", "" if as_asked(new, request) else "set differently than asked"
 
-    def _unknown(self, row: Result) -> Collection[merging.Slot]:
-        if not (text := note(row, "unknown")):
-            return self._terms.unknown.get(row.id, ())
-        try:
-            return merging.slots_named(text, self._state.genes)
-        except InputError as error:
-            raise InputError(f"the `unknown` column lists genes, but {error}") from None
-
     def _revise(self, row: Result, old: Observation, told: Observation) -> tuple[Action, str]:
-        genes, unknown = self._state.genes, self._unknown(row)
-        new, changes = merging.merged(old, told, genes, unknown)
-        correcting = row.place and (row.correction or self._terms.correct) and not unknown
-        kept = [_KEPT] * bool(correcting and merging.blanks_over_values(old, told))
+        genes, correcting = self._state.genes, bool(row.correction or self._terms.correct)
+        new, changes = merging.merged(old, told, genes, row.unknown if correcting else ())
+        kept = []
+        if not correcting and (names := merging.standing(old, row.unknown, genes)):
+            kept = [f"{some(names)} kept, though unknown here: to erase, give a reason (--correct)"]
+        elif correcting and row.place and not row.unknown and merging.blanks_over_values(old, told):
+            kept = [_KEPT]
         if new is old:
             return "skipped", "; ".join(["already recorded", *kept])
         changes += merging.revived(old, new, self._archive.versions[old.id], genes)

@@ -5,12 +5,8 @@ from dataclasses import replace
 from math import isclose
 from typing import Any
 
-from ableloop.logic.genes import GeneFinder
 from ableloop.logic.records.observations import Observation
-from ableloop.logic.records.results import Reading
-
-Slot = tuple[str, int]
-"""One value of an observation: `before` or `after`, and the gene's position."""
+from ableloop.logic.records.results import BOUNDS, Slot
 
 _Value = str | float
 _PARTS = ("after", "before")
@@ -38,11 +34,14 @@ def merged(
         changes.append("its holds or kind differ")
     if now == was and not changes:
         return old, []
-    return _with_values(replace(new, held=new.held or old.held), now), changes
+    ct = {*new.ct, *(gene for gene in old.ct if ("after", gene) not in fresh)}
+    return _with_values(replace(new, held=new.held or old.held, ct=tuple(sorted(ct))), now), changes
 
 
-def erased(seen: Observation, unknown: Collection[Slot]) -> Observation:
-    return _with_values(seen, {s: x for s, x in _known(seen).items() if s not in unknown})
+def standing(old: Observation, unknown: Iterable[Slot], genes: Sequence[str]) -> list[str]:
+    """Which of the values that are said to be unknown have been recorded."""
+    known = _known(old) if unknown else {}
+    return [_label(slot, genes) for slot in unknown if slot in known]
 
 
 def revived(
@@ -58,30 +57,11 @@ def blanks_over_values(old: Observation, new: Observation) -> bool:
     return "?" in new.after and any(part == "after" for part, _ in _known(old).keys() - _known(new))
 
 
-def slots_named(text: str, genes: Sequence[str]) -> set[Slot]:
-    """From a list such as `B, before:C`. A gene's name alone stands for its read-out."""
-    whole = text.removeprefix("after:").removeprefix("before:") in genes  # it may have a comma
-    find, slots = GeneFinder(genes), set()
-    for name in (
-        [text] if whole else filter(None, map(str.strip, text.replace(";", ",").split(",")))
-    ):
-        part, _, gene = name.partition(":")
-        prefixed = part.lower() in _PARTS and name not in genes
-        slots.add((part.lower(), find(gene.strip())) if prefixed else ("after", find(name)))
-    return slots
-
-
-def slots_given_as_none(reading: Reading, genes: Sequence[str]) -> set[Slot]:
-    """From Python, `None` says that a read-out is unknown, and leaving a gene out says nothing."""
-    given = {} if isinstance(reading, str) else reading
-    return {("after", at) for at, gene in enumerate(genes) if given.get(gene, False) is None}
-
-
 def _known(seen: Observation) -> dict[Slot, _Value]:
     return {
         (part, gene): value
         for part in _PARTS
-        for raw in [getattr(seen, f"raw_{part}") or {}]
+        for raw in [(getattr(seen, f"raw_{part}") or {}) | (getattr(seen, f"bounds_{part}") or {})]
         for gene, symbol in enumerate(getattr(seen, part))
         if (value := raw.get(gene, symbol)) != "?"
     }
@@ -92,8 +72,9 @@ def _with_values(seen: Observation, known: Mapping[Slot, _Value]) -> Observation
     for part in _PARTS:
         values = [known.get((part, gene), "?") for gene in range(len(seen.after))]
         raw = {gene: value for gene, value in enumerate(values) if not isinstance(value, str)}
-        state = "".join(value if isinstance(value, str) else "?" for value in values)
-        fields |= {part: state, f"raw_{part}": raw or None}
+        bounds = {gene: value for gene, value in enumerate(values) if value in BOUNDS.values()}
+        state = "".join("?" if at in raw or at in bounds else str(x) for at, x in enumerate(values))
+        fields |= {part: state, f"raw_{part}": raw or None, f"bounds_{part}": bounds or None}
     return replace(seen, **fields)
 
 

@@ -56,6 +56,8 @@ class Receipt(Record):
     problems: list[str]
     certified: tuple[str, ...] = ()
     revoked: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
+    """How the file was understood, such as which plate it was taken for."""
 
     def with_effects(self, events: Sequence[Event]) -> "Receipt":
         issued = (c for e in events if isinstance(e, CertificatesIssued) for c in e.certificates)
@@ -67,6 +69,7 @@ class Receipt(Record):
     def lines(self) -> list[str]:
         counts = Counter(row.action for row in self.rows)
         lines = [", ".join(f"{n} {action}" for action, n in counts.items()) or "No rows"]
+        lines += self.remarks
         for action in filter(counts.__contains__, _NAMED):
             wells = (f"{r.id} {r.well}".strip() for r in self.rows if r.action == action)
             lines.append(f"{action.capitalize()}: {', '.join(wells)}")

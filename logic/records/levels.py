@@ -1,16 +1,18 @@
 """Deciding which numbers in a batch are Boolean values, and which are continuous levels.
 
 A reader cannot tell: `1` is on for a Boolean gene and a very low count for a continuous one. So it
-marks words (`T`, `F`), the numerals `0` and `1`, and other numbers apart, to be settled here.
+marks words (`T`, `F`), the numerals `0` and `1`, other numbers and bounds apart.
 """
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from ableloop.logic.records.results import NUMBER, Result, Results
+from ableloop.logic.records.observations import Side
+from ableloop.logic.records.report import some
+from ableloop.logic.records.results import BOUNDS, NUMBER, Result, Results
 
 _LEAST_LEVELS = 4
-_PLAIN = str.maketrans("TF" + NUMBER, "10?")
+_PLAIN = str.maketrans({"T": "1", "F": "0"} | dict.fromkeys([NUMBER, *BOUNDS], "?"))
 
 
 def settled(results: Results, continuous: Collection[int] = ()) -> Results:
@@ -21,17 +23,21 @@ def settled(results: Results, continuous: Collection[int] = ()) -> Results:
     rows, problems = results.rows, list(results.problems)
     if results.settled:
         return results
-    after = {*continuous, *results.thresholds}
+    ct = results.ct
+    problems += _undirected(results, ct)
+    after = {*continuous, *results.thresholds, *ct}
     after |= _plainly_continuous([(row.after, row.raw_after) for row in rows])
     # A starting state is usually an instruction, in 0 and 1, even where read-outs are continuous.
-    before = {gene for row in rows for gene in row.raw_before or ()} & after
+    before = {g for row in rows for g in (*(row.raw_before or ()), *_bounds(row.before))} & after
     before |= _plainly_continuous([(row.before, row.raw_before) for row in rows])
 
     def part(name: str, row: Result, genes: set[int]) -> tuple[str, dict[int, float] | None]:
         state, raw = getattr(row, name), dict(getattr(row, f"raw_{name}") or {})
-        for gene in sorted(raw.keys() - genes):
+        odd = {gene: f"{side} the range" for gene, side in _bounds(state).items()}
+        for gene in sorted((raw.keys() | odd.keys()) - genes):
+            value = odd.get(gene) or f"{raw[gene]:g}"
             problems.append(
-                f"{row.place or row.id}: {name}:{results.genes[gene]} is {raw[gene]:g}. Use 0, 1, "
+                f"{row.place or row.id}: {name}:{results.genes[gene]} is {value}. Use 0, 1, "
                 "or a blank for unknown; for continuous values, set `thresholds`."
             )
         raw |= {gene: float(state[gene]) for gene in genes if state[gene] in "01"}
@@ -42,26 +48,54 @@ def settled(results: Results, continuous: Collection[int] = ()) -> Results:
             return row
         start, raw_before = part("before", row, before)
         end, raw_after = part("after", row, after)
-        return replace(row, before=start, after=end, raw_before=raw_before, raw_after=raw_after)
+        bounds = _bounds(row.before), _bounds(row.after)
+        read = (gene for part in (raw_before, raw_after, *bounds) for gene in part or ())
+        return replace(
+            row,
+            before=start,
+            after=end,
+            raw_before=raw_before,
+            raw_after=raw_after,
+            bounds_before=bounds[0] or row.bounds_before,
+            bounds_after=bounds[1] or row.bounds_after,
+            ct=tuple(sorted(ct.intersection(read))) if ct else (),
+        )
 
     return replace(results, rows=list(map(plain, rows)), problems=problems, settled=True)
 
 
-def masked(state: str, raw: Mapping[int, float] | None) -> str:
-    """The state with `?` wherever there is a raw value."""
-    return "".join("?" if at in raw else s for at, s in enumerate(state)) if raw else state
+def masked(state: str, genes: Collection[int] | None) -> str:
+    """The state with `?` for these genes, such as those with a raw value."""
+    return "".join("?" if at in genes else s for at, s in enumerate(state)) if genes else state
+
+
+def _undirected(results: Results, ct: Collection[int]) -> list[str]:
+    """Thresholds take a high level for on, so Ct values would give every rule inverted."""
+    if not ct:
+        return []
+    return [
+        f"the values of {some([results.genes[gene] for gene in sorted(ct)])} are Ct values, which "
+        "fall as a gene rises, so the rules would be inverted. Give relative expression "
+        "(2^-dCt, with 0 for undetermined), or 0 and 1."
+    ]
+
+
+def _bounds(state: str) -> dict[int, Side]:
+    if not any(symbol in state for symbol in BOUNDS):
+        return {}
+    return {at: BOUNDS[symbol] for at, symbol in enumerate(state) if symbol in BOUNDS}
 
 
 def _plainly_continuous(states: Sequence[tuple[str, Mapping[int, float] | None]]) -> set[int]:
-    """Genes with several different levels, which are not a few slips among zeros and ones."""
-    levels: dict[int, list[float]] = {}
-    for _, raw in states:
-        for gene, value in (raw or {}).items():
+    """Genes with bounds or several levels, which are not a few slips among zeros and ones."""
+    levels: dict[int, list[float | Side]] = {}
+    for state, raw in states:
+        for gene, value in (*(raw or {}).items(), *_bounds(state).items()):
             levels.setdefault(gene, []).append(value)
     found = {
         gene
         for gene, values in levels.items()
-        if len(set(values)) >= _LEAST_LEVELS
+        if (len(set(values)) >= _LEAST_LEVELS or "above" in values or "below" in values)
         and len(values) > sum(state[gene] in "1TF" for state, _ in states)
     }
     # In a table that is mostly continuous, a gene that is nearly always 0 is continuous too.

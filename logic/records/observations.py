@@ -35,13 +35,14 @@ class Observation:
     raw_before: dict[int, float] | None = None
     raw_after: dict[int, float] | None = None
     """Continuous values by gene position. Thresholds decide those genes' characters."""
-    bounds: dict[int, Side] | None = None
-    """Read-outs beyond the instrument's range, by gene position. They have no raw value.
+    bounds_before: dict[int, Side] | None = None
+    bounds_after: dict[int, Side] | None = None
+    """Values beyond the instrument's range, by gene position. They have no raw value.
 
     The side is on the scale of the numbers: `Undetermined` is above every Ct value.
     """
     ct: tuple[int, ...] = ()
-    """The genes whose read-outs were stated to be Ct values, which fall as a gene rises."""
+    """The genes whose values were stated to be Ct values, which fall as a gene rises."""
 
 
 @dataclass(frozen=True)

@@ -4,17 +4,23 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import isfinite, isnan
 from numbers import Real
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
 from ableloop.logic.errors import InputError, RefusedError
-from ableloop.logic.records.observations import Kind, Observation
+from ableloop.logic.records.observations import Kind, Observation, Side
 from ableloop.logic.records.thresholds import Threshold
 
 NUMBER = "~"
 """In a state, stands for a number other than 0 and 1, which is among the raw values."""
+UNDETECTED = "U"
+"""In a state, stands for a Ct value that was never reached."""
+BOUNDS: dict[str, Side] = {">": "above", "<": "below", UNDETECTED: "above"}
+"""The symbols for values beyond an instrument's range."""
 
+Slot = tuple[str, int]
+"""One value of an experiment: `before` or `after`, and the gene's position."""
 Skipped = tuple[str, str]
 """The place of something that was not used as data, such as a row or a column, and the reason."""
 NOTE = "a note, not data"
@@ -22,6 +28,16 @@ NOTE = "a note, not data"
 Closure = Literal["failed", "infeasible"]
 Reading = Mapping[str, bool | float | None] | Closure
 """One query's answer: each gene's value (None for unknown), or why there is none."""
+
+
+class Spot(NamedTuple):
+    """Where a file says that a result is from, if it gives no id. Any part may be blank."""
+
+    plate: str = ""
+    well: str = ""
+    sample: str = ""
+    problems: tuple[str, ...] = ()
+    """They count only if something was asked for there."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,15 +59,21 @@ class Result:
     """Where it stands in its file, such as `line 7`."""
     raw_before: dict[int, float] | None = None
     raw_after: dict[int, float] | None = None
+    bounds_before: dict[int, Side] | None = None
+    bounds_after: dict[int, Side] | None = None
+    ct: tuple[int, ...] = ()
+    unknown: tuple[Slot, ...] = ()
+    """The values that are said to be unknown, as by `?` or `NA`. A blank says nothing."""
+    spot: Spot | None = None
+    """Set until a campaign has found the id."""
 
     @property
     def is_read(self) -> bool:
-        return bool(self.raw_after or self.after.strip("?"))
+        return bool(self.raw_after or self.bounds_after or self.after.strip("?"))
 
     def observation(self, name: str, before: str) -> Observation:
-        return Observation(
-            name, before, self.after, self.held, self.kind, self.raw_before, self.raw_after
-        )
+        levels = self.raw_before, self.raw_after, self.bounds_before, self.bounds_after
+        return Observation(name, before, self.after, self.held, self.kind, *levels, self.ct)
 
 
 @dataclass(frozen=True)
@@ -70,6 +92,19 @@ class Results:
     """Whether it has columns for holds, so that a row with none says that none was made."""
     settled: bool = False
     """Whether `levels.settled` has told Boolean values from continuous ones."""
+    remarks: Sequence[str] = ()
+    """How the file was understood, where it left that open."""
+    plate: str = ""
+    """The plate that the user named."""
+    assumed_plate: str = ""
+    """The plate that was taken for want of a name, since no other awaited such results."""
+
+    @property
+    def ct(self) -> set[int]:
+        """The genes whose values the source itself shows to be Ct values."""
+        found = {gene for row in self.rows for gene in row.ct}
+        states = (s for row in self.rows for s in (row.before, row.after) if UNDETECTED in s)
+        return found | {at for state in states for at, s in enumerate(state) if s == UNDETECTED}
 
     @classmethod
     def of(
@@ -133,4 +168,5 @@ def _result(query_id: str, reading: Reading, genes: Sequence[str], known: set[st
         else:
             after.append(NUMBER)
             raw[at] = float(value)
-    return Result(query_id, as_asked, "".join(after), raw_after=raw or None)
+    unknown = tuple(("after", at) for at, g in enumerate(genes) if reading.get(g, False) is None)
+    return Result(query_id, as_asked, "".join(after), raw_after=raw or None, unknown=unknown)

@@ -7,7 +7,7 @@ from numbers import Real
 from operator import itemgetter
 
 from ableloop.logic.formats.tables.numbers import Numbers, Typed, is_number
-from ableloop.logic.records.results import NUMBER
+from ableloop.logic.records.results import NUMBER, UNDETECTED
 
 UNREADABLE = "!"
 
@@ -18,7 +18,16 @@ _WORDS = {
     **dict.fromkeys(("on", "true", "yes"), "T"),
     **dict.fromkeys(("off", "false", "no"), "F"),
     **dict.fromkeys(("", "?", "na", "n/a", "#n/a", "nan", "null", "none"), "?"),
+    **dict.fromkeys(("undetermined", "undet", "undet.", "no ct", "no cq", "no amp"), UNDETECTED),
+    **dict.fromkeys(("ovrflw", "overflow", "over", "#sat", "sat", "saturated", "oor >"), ">"),
+    **dict.fromkeys(("underflow", "#low", "blq", "bloq", "oor <"), "<"),
 }
+_BEYOND = re.compile(r"([<>\u2264\u2265])=?\s*(.+)")
+_LIMITS = ("lod", "loq", "lloq", "uloq", "min", "max")
+CT = re.compile(r"(?<![a-z])(?:d{0,2}|delta)c(?:[tq\u0442]|rt|\([tq]\))(?![a-z0-9])", re.I)
+_FROM_CT = re.compile(
+    r"2\s*(\^|\*\*)|(?<!\w)[-\u2212][d\u0394\u2206]|40\s*-\s*c|fold|relativ", re.I
+)
 _ERROR = re.compile(r"#(N/A|NAME\?|(DIV/0|NULL|NUM|REF|VALUE|SPILL|CALC)!)")
 
 
@@ -29,8 +38,13 @@ def cell_of(value: object) -> str:
 
 
 def is_value(cell: str) -> bool:
-    """Whether it is a number, a word for on or off, or unknown."""
-    return cell.strip().lower() in _WORDS or is_number(cell)
+    """Whether it is a number, a word for on or off, a bound, or unknown."""
+    return is_number(cell) or _symbol_of(cell) != UNREADABLE
+
+
+def states_ct(title: str) -> bool:
+    """Whether it speaks of Ct values, and not of an expression that was worked out from them."""
+    return bool(CT.search(title)) and not _FROM_CT.search(title)
 
 
 def truth_of(cell: str) -> bool | None:
@@ -56,8 +70,15 @@ def picker(columns: Sequence[int]) -> Callable[[list[str]], Sequence[str]]:
     return itemgetter(*columns) if len(columns) > 1 else lambda row: [row[at] for at in columns]
 
 
+def _symbol_of(word: str) -> str:
+    found = _BEYOND.fullmatch(word := word.strip().lower())
+    if found and (is_number(found[2]) or found[2] in _LIMITS):
+        return "<" if found[1] in "<\u2264" else ">"
+    return _WORDS.get(word, UNREADABLE)
+
+
 class Symbols(dict[str, str]):
-    """Maps a cell to `0`, `1`, `T`, `F` (a word), `?`, NUMBER or UNREADABLE."""
+    """Maps a cell to `0`, `1`, `T`, `F` (a word), `?`, NUMBER, one of BOUNDS, or UNREADABLE."""
 
     def __init__(self, numbers: Numbers) -> None:
         self.numbers = numbers
@@ -66,7 +87,7 @@ class Symbols(dict[str, str]):
     def __missing__(self, cell: str) -> str:
         number = self.numbers.value(cell)
         if number is None:
-            self[cell] = _WORDS.get(cell.strip().lower(), UNREADABLE)
+            self[cell] = _symbol_of(cell)
         elif number in (0, 1):
             self[cell] = str(int(number))
         else:

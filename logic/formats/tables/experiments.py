@@ -1,9 +1,10 @@
 """Tables of experiments, one to a row, as people really save them."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ableloop.logic.errors import InputError
 from ableloop.logic.formats.files import naming
@@ -19,8 +20,18 @@ from ableloop.logic.formats.tables.cells import (
 from ableloop.logic.formats.tables.grids import Grid, read_grid
 from ableloop.logic.formats.tables.numbers import Numbers
 from ableloop.logic.formats.tables.time_series import read_time_series
+from ableloop.logic.records.levels import masked
 from ableloop.logic.records.observations import Kind
-from ableloop.logic.records.results import NOTE, NUMBER, Closure, Result, Results, Skipped
+from ableloop.logic.records.results import (
+    BOUNDS,
+    NOTE,
+    NUMBER,
+    Closure,
+    Result,
+    Results,
+    Skipped,
+    Slot,
+)
 
 _KINDS: dict[str, Kind] = {"": "step", "step": "step", "endpoint": "endpoint"}
 _OUTCOMES: dict[str, Closure | None] = {
@@ -30,6 +41,7 @@ _OUTCOMES: dict[str, Closure | None] = {
     "infeasible": "infeasible",
 }
 _REFERENCES = {"": "", "off": "0", "on": "1"}
+_NO_HOLD = {UNREADABLE, NUMBER, *BOUNDS}
 _BOOLEAN = str.maketrans("TF", "10")
 _Word = TypeVar("_Word")
 
@@ -71,7 +83,7 @@ def results_of(grid: Grid, source: str, genes: Sequence[str] | None) -> Results:
     skipped += _unused(names, header, results)
     listed = [f"line {line}: {text}" for line in sorted(problems) for text in problems[line]]
     holds = bool(header.states["hold"])
-    return Results(header.genes, results, source, skipped, listed, lists_holds=holds)
+    return Results(header.genes, grid.titled(results), source, skipped, listed, lists_holds=holds)
 
 
 def _whole_rows(
@@ -151,7 +163,23 @@ class _RowReader:
             raw_before=raw_before,
             raw_after=raw_after,
         )
+        if "?" in before + after:
+            result = replace(result, unknown=self._typed_unknown(cells, before=before, after=after))
+        if fields.get("unknown"):
+            try:
+                result = _erased(result, headers.slots_named(fields["unknown"], header.genes))
+            except InputError as error:
+                problems.append(f"the `unknown` column lists genes, but {error}")
         return InputError(*problems) if problems else result
+
+    def _typed_unknown(self, cells: list[str], **states: str) -> tuple[Slot, ...]:
+        return tuple(
+            (part, gene)
+            for part, state in states.items()
+            if "?" in state
+            for gene, at in enumerate(self._columns[part])
+            if state[gene] == "?" and cells[at].strip()
+        )
 
     def _as_asked(self, state: str) -> str:
         genes = len(self.header.genes)
@@ -167,14 +195,23 @@ class _RowReader:
             return "", None
         texts = self._pickers[part](cells)
         state, raw = self._symbols.state(texts)
-        if UNREADABLE in state or (part == "hold" and (raw or "#N/A" in texts)):
+        if UNREADABLE in state or (part == "hold" and (_NO_HOLD & {*state} or "#N/A" in texts)):
             problems += [
                 complaint(self.names[at], cells[at])
                 for symbol, at in zip(state, self._columns[part], strict=True)
                 if symbol == UNREADABLE
-                or (part == "hold" and (symbol == NUMBER or fault_of(cells[at])))
+                or (part == "hold" and (symbol in _NO_HOLD or fault_of(cells[at])))
             ]
         return state, raw
+
+
+def _erased(row: Result, slots: set[Slot]) -> Result:
+    fields: dict[str, Any] = {"unknown": tuple(sorted({*row.unknown, *slots}))}
+    for part in "before", "after":
+        genes = {gene for name, gene in slots if name == part}
+        raw = {at: x for at, x in (getattr(row, f"raw_{part}") or {}).items() if at not in genes}
+        fields |= {part: masked(getattr(row, part), genes), f"raw_{part}": raw or None}
+    return replace(row, **fields)
 
 
 def _word(name: str, fields: dict[str, str], words: dict[str, _Word], problems: list[str]) -> _Word:

@@ -3,22 +3,27 @@
 import csv
 import io
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
 from ableloop.logic.errors import InputError
 from ableloop.logic.formats.files import write_atomically
 from ableloop.logic.formats.tables import delimited
-from ableloop.logic.formats.tables.cells import Row, is_value
-from ableloop.logic.records.results import Skipped
+from ableloop.logic.formats.tables.cells import Row, is_value, states_ct
+from ableloop.logic.records.results import Result, Skipped
 
 MAX_TITLE_ROWS = 50
 MAX_CELLS = 150_000_000
 MAX_XLSX_COLUMNS = 16_384
+WORKBOOKS = (".xlsx", ".xlsm")
 
 _SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average", "median", "stdev"}
 _IsHeader = Callable[[list[str]], bool]
+
+
+class NoHeaderError(InputError):
+    """The file can be read, but holds no table of the kind that was looked for."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,12 @@ class Grid:
     def skipped(self) -> list[Skipped]:
         """All that the file holds besides the table."""
         return [*((f"line {line}", "above the header") for line, _ in self.above), *self.outside]
+
+    def titled(self, rows: list[Result]) -> list[Result]:
+        """The rows, with their levels marked as Ct values if a title says that they are."""
+        if not any(states_ct(" ".join(cells)) for _, cells in self.above):
+            return rows
+        return [replace(row, ct=tuple(row.raw_after or ())) for row in rows]
 
     def full_rows(self, skipped: list[Skipped], needed: int) -> list[Row]:
         """The rows with data, each of at least `needed` cells. The others go to `skipped`."""
@@ -62,9 +73,9 @@ def read_grid(path: Path, is_header: _IsHeader, expected: str) -> Grid:
     suffix = path.suffix.lower()
     if suffix in (".xls", ".xlsb", ".ods", ".numbers", ".pdf", ".doc", ".docx", ".zip", ".gz"):
         raise InputError(f"{path}: {suffix} files cannot be read. Save the table as xlsx or CSV.")
-    grid = (_in_workbook if suffix in (".xlsx", ".xlsm") else _in_text)(path, is_header)
+    grid = (_in_workbook if suffix in WORKBOOKS else _in_text)(path, is_header)
     if grid is None:
-        raise InputError(f"{path} has no header row. Give it {expected}.")
+        raise NoHeaderError(f"{path} has no header row. Give it {expected}.")
     return grid
 
 

@@ -7,9 +7,10 @@ from difflib import get_close_matches
 
 from ableloop.logic.errors import InputError
 from ableloop.logic.genes import GeneFinder, checked_genes
+from ableloop.logic.records.results import Slot
 
 EXPECTED = "the columns before:GENE and after:GENE"
-FIELDS = ("id", "kind", "outcome", "correction", "reference")
+FIELDS = ("id", "kind", "outcome", "correction", "reference", "unknown")
 LAYOUT_COLUMNS = ("plate", "well", "role", "do", "why", "campaign")
 """The columns of a request sheet that are there to guide the bench."""
 _PART, _GAP = "(?P<part>before|after|hold)", r"[\s_.:;=/(\[\uff1a-]"
@@ -40,10 +41,11 @@ class Header:
         return [gene for at, gene in enumerate(self.genes) if at not in self.states["after"]]
 
 
-def is_header(cells: list[str]) -> bool:
+def is_header(cells: list[str], named: bool = False) -> bool:
+    """`named` says that a column other than `id` names the rows."""
     names = {cell.lower() for cell in cells}
-    named = "id" in names
-    parts = {part for part, _ in _gene_columns(cells, None).values()}
+    named = named or "id" in names
+    parts = {part for part, _ in _gene_columns([*cells, *["id"] * named], None).values()}
     return len(cells) > 1 and (
         ("after" in parts and ("before" in parts or "hold" in parts or named))
         or (named and "outcome" in names)
@@ -69,6 +71,17 @@ def parse_header(cells: list[str], genes: Sequence[str] | None) -> Header:
             raise InputError(f"columns {first + 1} and {column + 1} are both {cell!r}. Keep one.")
     _check_notes(header)
     return header
+
+
+def slots_named(text: str, genes: Sequence[str]) -> set[Slot]:
+    """From a list such as `B, before:C`. A gene's name alone stands for its read-out."""
+    whole = text.removeprefix("after:").removeprefix("before:") in genes  # it may have a comma
+    find, slots = GeneFinder(genes), set()
+    for name in [text] if whole else filter(None, map(str.strip, re.split("[,;]", text))):
+        part, _, gene = name.partition(":")
+        prefixed = part.lower() in ("before", "after") and name not in genes
+        slots.add((part.lower(), find(gene.strip())) if prefixed else ("after", find(name)))
+    return slots
 
 
 def _check_notes(header: Header) -> None:

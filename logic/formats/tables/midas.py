@@ -10,7 +10,7 @@ from ableloop.logic.formats.tables.cells import UNREADABLE, Row, Symbols, compla
 from ableloop.logic.formats.tables.grids import Grid
 from ableloop.logic.formats.tables.midas_columns import COLUMN, Columns
 from ableloop.logic.formats.tables.numbers import Numbers
-from ableloop.logic.records.results import NOTE, Skipped, skipped_lines
+from ableloop.logic.records.results import BOUNDS, NOTE, Skipped, skipped_lines
 
 
 class Condition(NamedTuple):
@@ -152,6 +152,8 @@ class _Table:
 
     def _number(self, row: Row, at: int) -> float | None:
         symbol, levels = self._symbols.state([row[1][at]])
+        if symbol in BOUNDS:
+            raise self._refusal(row, at, "Write the limit of the range instead, or a blank.")
         if symbol == UNREADABLE:
             raise self._refusal(row, at)
         return levels[0] if levels else None if symbol == "?" else float(symbol in "1T")

@@ -94,6 +94,7 @@ def _results_of(grid: Grid, source: str, genes: Sequence[str] | None) -> Results
     skipped += [
         (f"gene {g}", "not in the table") for g, c in zip(genes, columns, strict=True) if not c
     ]
+    steps = grid.titled(steps)
     return Results(genes, steps, source, skipped + layout.unused(), assumptions=(ASSUMPTION,))
 
 
