@@ -1,25 +1,30 @@
 """The one facade: everything that a script, the command line or an agent does to a campaign."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from secrets import token_hex
 from typing import TYPE_CHECKING, Any, Self
 
 from ableloop.agent import folder
+from ableloop.agent.pipetting import to_pipette
 from ableloop.agent.reading import CampaignReader, PathName
 from ableloop.agent.settings import Settings
+from ableloop.agent.spending import Spending, advance_within_means
 from ableloop.agent.telling import CampaignRecorder
 from ableloop.agent.views.moments import state_at
 from ableloop.logic.errors import InputError, RefusedError
 from ableloop.logic.formats.files import write_atomically
 from ableloop.logic.records.queries import Query
+from ableloop.logic.records.reagents import Dose
 from ableloop.logic.records.report import Report
 from ableloop.oracles.interface import Oracle
+from ableloop.oracles.robots.pick_lists import PickList, Rows
 from ableloop.oracles.sheets import sheet_frame, write_sheet
 from ableloop.store import events
 from ableloop.store.chain import Head, unlinked
 from ableloop.store.documents import LogDocument, read_document
 from ableloop.store.journal import Clock, Draft, utc_now
+from ableloop.store.state import State
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -85,24 +90,37 @@ class Campaign(CampaignRecorder):
     def oracle(self, oracle: Oracle) -> None:
         self._connection.connect(oracle)
 
-    def ask(self, *, now: bool = False, out: PathName | None = None) -> list[Query]:
+    def ask(
+        self,
+        *,
+        now: bool = False,
+        out: PathName | None = None,
+        pick_list: str | None = None,
+        plates: Collection[str] = (),
+    ) -> list[Query]:
         """The queries that await a result, after planning a round if one is due (or `now`).
 
         It is empty once the campaign has finished, and while pacing holds the next round back.
-        `out` names a sheet to write them to.
+        `out` names a sheet to write them to or, with `pick_list`, a file as `export_pick_list`'s.
         """
-        if out is not None:
+        if (pick_list is not None and out is None) or (plates and pick_list is None):
+            raise InputError("A pick list needs a file to go to, and only it can be cut to plates.")
+        picks = None if out is None or pick_list is None else PickList(Path(out), pick_list)
+        if out is not None and not picks:
             self._check_replaceable(out)
         self.adopt_settings()
 
-        def decide(draft: Draft) -> None:
+        def decide(draft: Draft) -> Rows | str:
             state = draft.state
             if not state.stop_reason and (now or self.settings.due(state, draft.now) <= draft.now):
-                self._decisions(draft).advance()
+                advance_within_means(draft, self._advance, self._chronicle.entries)
+            return self._picked(picks, draft.state, plates) if picks else ""
 
-        self.journal.commit(decide)
+        content = self.journal.commit(decide)
         queries = [] if self.journal.current().stop_reason else self.pending()
-        if out is not None:
+        if picks:
+            picks.write(content)
+        elif out is not None:
             write_sheet(Path(out), queries, self.genes)
         return queries
 
@@ -110,11 +128,24 @@ class Campaign(CampaignRecorder):
         """As `ask`, in a sheet's columns. Fill in the `after:` ones and `tell` it."""
         return sheet_frame(self.ask(now=now), self.genes)
 
+    def contents(self, query: Query) -> list[Dose]:
+        """What goes into a query's well, by reagent."""
+        return self.settings.shelf().contents(query)
+
+    def spending(self) -> Spending:
+        """The money and the reagents that all wells so far have taken, pending ones too."""
+        return Spending.of(self.journal.current(), self._chronicle.entries())
+
+    def export_pick_list(self, path: PathName, kind: str, plates: Collection[str] = ()) -> None:
+        """Write the pending wells, or some plates', for `echo`, `opentrons` or `guides`."""
+        picks = PickList(Path(path), kind)
+        picks.write(self._picked(picks, self.journal.current(), plates))
+
     def run(
         self, oracle: Oracle | None = None, progress: Callable[[Report], None] | None = None
     ) -> Report:
         """Be the agent until the campaign finishes. By default the settings name the oracle."""
-        from ableloop.agent.loop import Agent  # it imports this module
+        from ableloop.agent.loop import Agent  # it loads APScheduler, which only this needs
 
         if oracle is not None:
             self.oracle = oracle
@@ -154,3 +185,13 @@ class Campaign(CampaignRecorder):
             raise InputError(f"{path}: a report is HTML. End the name with .html.")
         still = CampaignReader(self.path, self.journal.log.until(self.head), self.journal.clock)
         write_atomically(Path(path), Views(still, live=False).whole().encode())
+
+    def _advance(self, draft: Draft) -> None:
+        self._decisions(draft).advance()
+
+    def _picked(self, picks: PickList, state: State, plates: Collection[str]) -> Rows | str:
+        settings, queries = self.settings, to_pipette(state, plates)
+        content = picks.content(queries, settings.shelf(), settings.plate_wells, settings.opentrons)
+        if queries:
+            Spending.of(state, self._chronicle.entries()).check_stock(settings.shelf())
+        return content

@@ -15,9 +15,11 @@ from ableloop.logic.clauses.candidates import clause_space
 from ableloop.logic.clauses.tissue import Tissue
 from ableloop.logic.errors import InputError
 from ableloop.logic.formats.files import read_toml
+from ableloop.logic.records.reagents import Shelf, Supplies
 from ableloop.logic.records.thresholds import ThresholdChoice, ThresholdChoices, choices_by_gene
 from ableloop.logic.validation import validated
 from ableloop.oracles.registry import check_options, unknown_options
+from ableloop.oracles.robots.opentrons import Opentrons
 from ableloop.protocols.design import Design
 
 MAX_CAMPAIGN_GENES = 5000
@@ -30,10 +32,11 @@ _PRIVATE = {"database", "log_name", "oracle_options"}
 """These may hold passwords, and may differ from host to host. They stay out of the log."""
 
 
-class Settings(Pacing, Design):
+class Settings(Supplies, Pacing, Design):
     thresholds: ThresholdChoices = Field(
         None, description='a number, [low, high] or "fit", for all genes or for each by name'
     )
+    opentrons: Opentrons | None = None
     oracle: str = "lab"
     database: str | None = Field(None, repr=False)
     log_name: str | None = None
@@ -56,6 +59,18 @@ class Settings(Pacing, Design):
     def _thresholds_make_sense(self) -> Self:
         self.threshold_choices()
         return self
+
+    @model_validator(mode="after")
+    def _reagents_make_sense(self) -> Self:
+        for stranger in sorted(self.reagents.keys() - set(self.genes)):
+            raise ValueError(f"reagents name {stranger!r}, which is not one of the genes")
+        plates = {reagent.plate for reagent in self.listed_reagents()}
+        for stranger in sorted(self.opentrons.sources.keys() - plates if self.opentrons else ()):
+            raise ValueError(f"opentrons.sources names {stranger!r}, but no reagent is on it")
+        return self
+
+    def shelf(self) -> Shelf:
+        return Shelf.of(dict(self))
 
     def threshold_choices(self) -> dict[int, ThresholdChoice]:
         return choices_by_gene(self.thresholds, self.genes)
@@ -119,7 +134,7 @@ def read_settings(path: Path) -> dict[str, Any]:
     try:
         values = read_toml(path)
     except InputError as error:
-        if "Cannot overwrite" not in str(error):
+        if "Cannot overwrite" not in str(error) and "Cannot declare" not in str(error):
             raise
         raise InputError(f"{error} That is already set further up: change it there.") from None
     for key in "prior", "checkpoint":  # files, named from where this one is

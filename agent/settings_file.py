@@ -17,13 +17,14 @@ def settings_text(values: Mapping[str, Any], unset: Collection[str]) -> str:
     return f"{_PREAMBLE}# Not set: {', '.join(unset)}.\n{''.join(_lines(values))}"
 
 
-def _lines(table: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+def _lines(table: Mapping[str, Any], within: tuple[str, ...] = ()) -> Iterator[str]:
     for key, value in table.items():
-        name = prefix + _key(key)
-        if isinstance(value, Mapping) and (value or not prefix):
-            yield from _lines(value, f"{name}.")
+        keys = (*within, key)
+        one_reagent = keys[0] == "reagents" and len(keys) == 3
+        if isinstance(value, Mapping) and (value or not within) and not one_reagent:
+            yield from _lines(value, keys)
         else:
-            yield f"{name} = {_inline(value)}\n"
+            yield f"{'.'.join(map(_key, keys))} = {_inline(value)}\n"
 
 
 def _inline(value: Any) -> str:

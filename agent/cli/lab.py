@@ -41,16 +41,22 @@ def init(folder: Path, genes: str | None, config: Path | None, **given: object) 
 @click.command()
 @options.folder
 @click.option("--out", metavar="SHEET", type=options.PATH, help="A .csv or .xlsx file to write.")
+@click.option(
+    "--pick-list",
+    type=click.Choice(["echo", "opentrons", "guides"]),
+    help="Write this to --out, in place of the sheet.",
+)
+@click.option("--plate", "plates", multiple=True, help="Put only this plate on the pick list.")
 @click.option("--now", is_flag=True, help="Plan a round even if pacing says to wait.")
 @options.as_json
-def ask(folder: Path, out: Path | None, now: bool, as_json: bool) -> None:
+def ask(folder: Path, out: Path | None, as_json: bool, **terms: Any) -> None:
     """Write the pending requests, with empty columns for the results."""
     from ableloop.agent.cli.compiling import compile_notice
 
     if not (out or as_json):
         raise click.UsageError("Give --out SHEET, or --json.")
     with agent.Campaign.open(folder) as campaign, compile_notice():
-        queries = campaign.ask(now=now, out=out)
+        queries = campaign.ask(out=out, **terms)
         if queries:
             line = f"{len(queries)} wells await results" + f": see {out}" * bool(out) + "."
         elif reason := campaign.status().stop_reason:

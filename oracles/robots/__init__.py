@@ -1,0 +1,1 @@
+"""Instructions for liquid handlers, and an oracle that drives one."""
