@@ -3,6 +3,7 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ableloop.logic.records.observations import texts_of
@@ -60,7 +61,8 @@ def _queries(oracle: Oracle) -> list[Query]:
         requests = [
             Request(f"Q000{n + 1}", state, "", record=str(name)) for n, (name, state) in rows
         ]
-    return [Query.of(request, abilities.genes, 1, "") for request in requests]
+    placed = (replace(one, plate="P1", well=f"A0{n}") for n, one in enumerate(requests, 1))
+    return [Query.of(request, abilities.genes, 1, "") for request in placed]
 
 
 def _collected(oracle: Oracle, pending: Sequence[Query]) -> list[Result]:
