@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 
 from ableloop.agent.connection import Connection
 from ableloop.agent.intake.joining import Intake, Terms
+from ableloop.agent.intake.placing import placed
 from ableloop.agent.intake.receipts import OutdatedError, Receipt, RowAccount
 from ableloop.agent.intake.withdrawals import restorations, retractions
 from ableloop.agent.reading import CampaignReader, PathName
 from ableloop.logic.errors import InputError, RefusedError
-from ableloop.logic.formats.tables.experiments import read_table
+from ableloop.logic.formats.plates.reading import Genes, read_results
 from ableloop.logic.formats.tables.frames import is_frame, read_frame
 from ableloop.logic.records.results import Reading, Results
 from ableloop.store import events
@@ -26,6 +27,13 @@ if TYPE_CHECKING:
 
 
 class CampaignRecorder(CampaignReader):
+    def read(self, path: PathName, plate: str | None = None, gene: Genes = None) -> Results:
+        """Any file of results, joined to the ids that were issued. Nothing is recorded.
+
+        `plate` and `gene` say what the file and its name leave open.
+        """
+        return placed(self.journal.current(), read_results(path, self.genes, plate, gene))
+
     def tell(
         self,
         results: "Mapping[str, Reading] | Results | PathName | DataFrame",
@@ -36,17 +44,18 @@ class CampaignRecorder(CampaignReader):
         by: str | None = None,
         previewed: Receipt | None = None,
     ) -> Receipt:
-        """Record readings by query id, or a sheet, and update the rules and certificates.
+        """Record readings by query id, or a file, and update the rules and certificates.
 
         `correct` is the reason that allows a recorded value to change. `imports` allows rows that
         nobody asked for among those that were. A dry run returns its problems and records nothing.
         Given its receipt as `previewed`, the call records exactly that, or raises.
         """
         if isinstance(results, str | PathLike):
-            results = read_table(results, self.genes)
+            results = self.read(results)
         elif is_frame(results):
             results = read_frame(results, self.genes)
         batch = results if isinstance(results, Results) else Results.of(results, self.genes)
+        batch = placed(self.journal.current(), batch)  # an oracle leaves wells to be looked up
         terms = Terms(by or _user(), correct.strip(), imports)
 
         def decide(draft: Draft) -> Receipt:

@@ -6,7 +6,7 @@ from itertools import groupby
 from pathlib import Path
 
 from ableloop.logic.errors import InputError
-from ableloop.logic.formats.tables.experiments import read_table
+from ableloop.logic.formats.plates.reading import read_results
 from ableloop.logic.records.queries import Query
 from ableloop.oracles.inbox import Inbox
 from ableloop.oracles.interface import Abilities, Delivery
@@ -42,7 +42,7 @@ class LabQueue:
     def collect(self, pending: Sequence[Query]) -> Iterator[Delivery]:
         for file in self._files.finished():
             try:
-                results = read_table(file.path, self._genes)
+                results = read_results(file.path, self._genes)
             except Exception as error:  # no one file may keep the others waiting
                 unforeseen = f"{file.path} cannot be read ({error!r}). Save it again."
                 account = str(error) if isinstance(error, InputError) else unforeseen

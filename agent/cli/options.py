@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ableloop import logic
+from ableloop import agent, logic
 
 PATH = click.Path(path_type=Path)
 _PARAMETERS = {
@@ -62,6 +62,28 @@ def read_results(
     if path.suffix.lower() == ".h5ad":
         return logic.read_screen(path, genes, **screen)
     return logic.read_table(path, genes, time_series=time_series)
+
+
+def plate_options(command: Callable[..., None]) -> Callable[..., None]:
+    """What a plate's file may leave open. The command passes these on to `results_for`."""
+    plate = click.option("--plate", metavar="P1", help="The plate, if the file does not say.")
+    gene = click.option(
+        "--gene",
+        metavar="[CHANNEL=]GENE",
+        multiple=True,
+        help="The gene that was read, if the file does not say. Repeat it for several channels.",
+    )
+    return plate(gene(command))
+
+
+def results_for(
+    campaign: "agent.Campaign", path: Path, plate: str | None, gene: Sequence[str], **reading: Any
+) -> "logic.Results":
+    if not (reading["time_series"] or path.suffix.lower() == ".h5ad"):
+        return campaign.read(path, plate, gene)
+    if plate or gene:
+        raise click.UsageError("A screen or a time series has no use for --plate or --gene.")
+    return read_results(path, campaign.genes, **reading)
 
 
 def settings_of(config: Path | None, **given: Any) -> dict[str, Any]:

@@ -186,3 +186,13 @@ def test_retracting_a_plate_covers_its_late_wells_too(campaign, rows, tell):
     report = campaign.status()
     assert (report.observations, report.pending, report.genes["A"].rule) == (0, 0, None)
     assert campaign.ask()
+
+
+@pytest.mark.parametrize("mark", ["?", "NA"])
+def test_an_unknown_over_a_value_needs_a_reason(campaign, rows, tell, mark):
+    tell(rows[:1])
+    doubted = rows[0] | {"after:A": mark, "after:B": ""}
+    assert "after:A kept" in tell([doubted]).rows[0].reason
+    assert stored(campaign, doubted).after == state(rows[0], "after")
+    assert actions(tell([doubted], correct="a bubble")) == ["corrected"]
+    assert stored(campaign, doubted).after == "?" + state(rows[0], "after")[1:]
