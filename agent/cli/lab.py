@@ -74,6 +74,7 @@ def ask(folder: Path, out: Path | None, as_json: bool, **terms: Any) -> None:
 @click.option("--dry-run", is_flag=True, help="List every problem and effect, and record nothing.")
 @click.option("--correct", metavar="REASON", default="", help="Let recorded values be changed.")
 @click.option("--import", "imports", is_flag=True, help="Allow extra rows that nobody asked for.")
+@options.plate_options
 @options.table_options
 @options.by
 @options.as_json
@@ -91,7 +92,7 @@ def tell(
     from ableloop.agent.cli.compiling import compile_notice
 
     with agent.Campaign.open(folder) as campaign, compile_notice():
-        results = options.read_results(sheet, campaign.genes, **reading)
+        results = options.results_for(campaign, sheet, **reading)
         receipt = campaign.tell(results, dry_run=dry_run, correct=correct, imports=imports, by=by)
         _print_receipt(receipt, campaign.status(), as_json, dry_run)
     if receipt.problems:
