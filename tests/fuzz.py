@@ -23,6 +23,8 @@ SAMPLES = [
     ),
     ("table.csv", TABLE),
     ("series.csv", "series,time,A,B\ns,0,0,1\ns,1,1,0.2\nt,0,1,\nt,1,0,0\n"),
+    ("plate.csv", "P1 A\n,1,2,3\nA,0.2,OVRFLW,3\nB,1,,<0.1\n"),
+    ("plate.txt", "[Results]\nWell\tSample\tTarget\tCT\nA1\tQ0001\tA\tUndetermined\n"),
     ("endpoints.csv", TABLE),
     ("midas.csv", "TR:c:CellLine,TR:A,TR:Bi,DA:ALL,DV:B\n1,1,0,5,0.5\n1,,1,5,NaN\n"),
     ("prior.sif", "A 1 B\nA -1 and1\nB\t1\tand1\nand1 1 A\n"),
@@ -44,6 +46,7 @@ SAMPLES = [
 def read(path):
     from ableloop.agent.settings import Settings, read_settings
     from ableloop.logic import read_model, read_problem, read_table
+    from ableloop.logic.formats.plates.reading import read_results
     from ableloop.logic.formats.prior_lines import PriorFile
     from ableloop.logic.formats.priors import prior_genes, read_prior
     from ableloop.logic.records.levels import settled
@@ -54,6 +57,8 @@ def read(path):
     if path.stem in ("table", "series"):
         table = read_table(path, time_series=path.stem == "series")
         return settled(table, range(1, len(table.genes))).observations()
+    if path.stem == "plate":
+        return read_results(path, ["A", "B"]).rows
     if path.stem == "prior":
         return prior_genes(PriorFile(path)), read_prior(path, ["A", "B"])
     if path.stem == "settings":

@@ -153,10 +153,24 @@ def test_a_sample_in_a_strangers_well(campaign, queries, save):
     assert [row.id for row in campaign.read(path, "other").rows] == [queries[0].id]
 
 
-def test_two_values_for_one_well(campaign, queries, save):
-    rows = [["well", "gene", "value"], *([queries[0].well, "A", x] for x in (0, 1))]
-    with pytest.raises(InputError, match="two values for A"):
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("well,gene,value|{0},A,0|{0},A,1", "two values for A"),
+        ("Well,Well Position,Target Name|1,{0},A", "no header row"),
+        ("well,A,B|{0},1", "2 cells, not 3"),
+        ("well,A|{0},faint", "A is 'faint'"),
+        ("well,A|{0},1|P24,1", "384-well"),
+        ("plate,well,A|P7,{0},1", "P7 was never issued"),
+        ("id,A|Q0001,1|Q002,0", "Q002 was never issued"),
+        ("id,before:A,B|Q0001,1,0", "after:GENE"),
+    ],
+)
+def test_a_doubtful_list_is_refused(campaign, queries, save, text, cause):
+    rows = [line.split(",") for line in text.format(queries[0].well).split("|")]
+    with pytest.raises(InputError, match=cause):
         campaign.tell(save("t.txt", rows))
+    assert campaign.status().observations == 0
 
 
 def test_the_inbox_takes_a_plate_gene_by_gene(campaign, queries, save, tmp_path):

@@ -40,6 +40,7 @@ def test_gen5(read):
     assert (values["A01", "B"], values["A08", "B"], len(values)) == (2.1, ">", 91)
     assert ("well D12", "B reads MISSED") in results.skipped
     assert {row.spot.plate for row in results.rows} == {""}, "any run's first plate is Plate 1"
+    assert read("gen5_overflow.txt", genes=("A", "abs450"))[1]["A01", "abs450"] == 2.1
     _, values = read("gen5_two_channels.txt", ["A", "B"])
     assert (values["H12", "A"], values["H12", "B"]) == (25030, 26030)
 

@@ -15,6 +15,7 @@ _SIGNATURES = {
     ("Gen5", "AGILENT_GEN5"): re.compile(r"\s*Software Version\t"),
     ("SoftMax Pro", "MOLDEV_SOFTMAX_PRO"): re.compile(r"\s*##BLOCKS="),
 }
+_STEP = re.compile(r"\t([^\t:\r\n]+):([\d,/]+)[\r\n]")
 _MODES = ("absorbance", "fluorescence", "luminescence")
 _WAVELENGTHS = ("excitation wavelength setting", "detector wavelength setting")
 _Document = dict[str, Any]
@@ -25,7 +26,7 @@ def read_export(text: str, genes: Sequence[str]) -> PlateFile | None:
     """None if it is not a plate reader's export."""
     for (software, vendor), signature in _SIGNATURES.items():
         if signature.match(text):
-            return _file_of(_converted(text, software, vendor), genes)
+            return _file_of(_converted(text, software, vendor), _step_names(text), genes)
     return None
 
 
@@ -44,7 +45,15 @@ def _converted(text: str, software: str, vendor: str) -> _Document:
         ) from None
 
 
-def _file_of(export: _Document, genes: Sequence[str]) -> PlateFile:
+def _step_names(text: str) -> dict[str, str]:
+    """By wavelength. Gen5 ends a row with its read's name, as in `TF:450`: allotropy drops it."""
+    names: dict[str, set[str]] = {}
+    for name, filters in _STEP.findall(text):
+        names.setdefault(re.sub(r"/\d+", "", filters).replace(",", "/"), set()).add(name)
+    return {wavelengths: found.pop() for wavelengths, found in names.items() if len(found) == 1}
+
+
+def _file_of(export: _Document, steps: dict[str, str], genes: Sequence[str]) -> PlateFile:
     file = PlateFile()
     reads = [
         read
@@ -53,19 +62,22 @@ def _file_of(export: _Document, genes: Sequence[str]) -> PlateFile:
     ]
     several = len({read["sample document"].get("well plate identifier") for read in reads}) > 1
     for read in reads:
-        file.add_read(_readout(read, several, genes))
+        file.add_read(_readout(read, several, steps, genes))
     derived = export.get("calculated data aggregate document", {})
     names = (one["calculated data name"] for one in derived.get("calculated data document", ()))
     file.skipped += [(f"values of {n!r}", "worked out by the reader") for n in dict.fromkeys(names)]
     return file
 
 
-def _readout(read: _Document, several: bool, genes: Sequence[str]) -> Readout:
-    """Its channel is the wavelength, after whatever the user called the plate."""
+def _readout(
+    read: _Document, several: bool, steps: dict[str, str], genes: Sequence[str]
+) -> Readout:
+    """Its channel is the wavelength, after whatever the user called the plate and the read."""
     sample = read["sample document"]
     title = sample.get("well plate identifier", "")
     plates = stated_plates(title, genes)
-    spot = spot_of(plates.pop() if len(plates) == 1 else "", sample["location identifier"])
+    plate = plates.pop() if len(plates) == 1 else ""
+    spot = spot_of(plate, sample["location identifier"], sample.get("sample identifier", ""))
     title = title if several and not spot.plate else without_plates(title, genes)
     mode = next((mode for mode in _MODES if mode in read), "")
     errors = read.get("error aggregate document", {}).get("error document", ())
@@ -73,7 +85,8 @@ def _readout(read: _Document, several: bool, genes: Sequence[str]) -> Readout:
     if not (mode or errors):
         raise InputError("it holds a kinetic run or a spectrum. Export one value for each well.")
     cell = (faults or [Typed(read[mode]["value"]) if mode else errors[0]["error"]])[0]
-    channel = f"{title} {'/'.join(_wavelengths(read)) or mode}".strip()
+    light = "/".join(_wavelengths(read))
+    channel = " ".join(filter(None, (title, steps.get(light), light or mode)))
     return Readout(f"well {spot.well}", spot, channel, cell)
 
 

@@ -7,6 +7,7 @@ from ableloop.logic.errors import InputError
 from ableloop.logic.formats.plates.names import gene_called, spot_of
 from ableloop.logic.formats.plates.readouts import PlateFile, Readout
 from ableloop.logic.formats.tables.cells import CT, Row, states_ct
+from ableloop.logic.formats.tables.headers import FIELDS
 from ableloop.logic.genes import GeneFinder
 from ableloop.logic.records.results import NOTE, Spot
 
@@ -65,6 +66,7 @@ def read_list(rows: list[Row], sheet: str, genes: Sequence[str], file: PlateFile
             break
     else:
         return False
+    _check_columns(names, genes)
     end = next((at for at in sections if at > start), len(rows))
     where = f"sheet {sheet!r}, " * bool(sheet)
     for part in filter(None, (rows[:start], rows[end:])):
@@ -77,6 +79,14 @@ def read_list(rows: list[Row], sheet: str, genes: Sequence[str], file: PlateFile
     used = {*roles.values(), *values}
     file.skipped += [(f"column {n!r}", NOTE) for at, n in enumerate(names) if n and at not in used]
     return True
+
+
+def _check_columns(names: list[str], genes: Sequence[str]) -> None:
+    """What a sheet says of an experiment must not pass for a note."""
+    for name in names:
+        word = name.split(":")[0].strip().lower()
+        if name not in genes and word in {"before", "hold", *FIELDS} - {"id"}:
+            raise InputError(f"with a column {name!r}, head each gene's read-outs after:GENE.")
 
 
 def _key(name: str) -> str:
@@ -97,7 +107,7 @@ def _values(names: list[str], roles: dict[str, int], genes: Sequence[str]) -> di
             return wide
     cycles = [at for at, name in free.items() if CT.fullmatch(re.sub("value$", "", _key(name)))]
     plain = [at for at, name in free.items() if _VALUES.fullmatch(_key(name.split("(")[0]))]
-    found = cycles[:1] or plain or [*free] * (len(free) == 1)
+    found = cycles[:1] or plain
     if len(found) > 1 and "target" in roles:
         listed = " and ".join(repr(names[at]) for at in found)
         raise InputError(f"{listed} could each hold the read-outs. Keep one.")
@@ -121,8 +131,9 @@ class _List:
         self._is_cfx = "dye" in roles and _key(names[roles["dye"]]) == "fluor"
 
     def readouts(self, place: str, cells: list[str]) -> Iterator[Readout]:
-        if any(map(str.strip, cells[len(self._names) :])):
-            raise InputError(f"{place} has more cells than the header. Look for a stray separator.")
+        cut = min(self._values) < len(cells) <= max(self._values)
+        if cut or any(map(str.strip, cells[len(self._names) :])):
+            raise InputError(f"{place} has {len(cells)} cells, not {len(self._names)}. Mend it.")
         cells = cells + [""] * (len(self._names) - len(cells))
         fields = {role: cells[at].strip() for role, at in self._roles.items()}
         if reason := self._reason_to_skip(cells, fields):

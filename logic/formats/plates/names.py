@@ -11,7 +11,7 @@ from ableloop.logic.records.results import Spot
 ISSUED_PLATE = re.compile(r"P\d+")
 _WELL = re.compile(r"(?:(P\d+)[:_ -])?([A-P])[ -]?0*(\d\d?)", re.I)
 _PLATE = re.compile(r"(?:PLATE)?[ _-]*P?0*(\d+)(?:\.0)?", re.I)
-_ID = re.compile(r"(?<![^\W_])Q\d{4,}(?:-\d+)?(?!\d)", re.I)
+_ID = re.compile(r"(?<![^\W_])Q\d{3,}(?:-\d+)?(?!\d)", re.I)
 _MENTION = re.compile(r"(?<![^\W_])(?:plate[ _-]*P?|P)0*(\d+)(?![^\W_])", re.I)
 _SHORT = 2  # a word this short, such as `a`, is a gene only in the gene's own case
 

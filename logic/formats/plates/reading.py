@@ -107,7 +107,7 @@ def _from_sheets(
             rows = sheets[name]
             if read_maps(rows, name, genes, file) or lists.read_list(rows, name, genes, file):
                 found.append(name)
-    file.skipped += [(f"sheet {name!r}", "no results") for name in sheets if name not in found]
+    file.skipped += [(f"sheet {name!r}", "not the results") for name in sheets if name not in found]
     return file if found else None
 
 
