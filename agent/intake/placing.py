@@ -68,14 +68,16 @@ class _Placing:
                 self._complain(row, f"{spot.well!r} is not a well such as A07. Mend or remove it.")
         plate = self._plate(wells)
         ids = {(r.plate, r.well): r.id for r in self._state.requests.values()}
-        read = set[tuple[str, str]]()
+        read, others = set[tuple[str, str]](), set[str]()
         for spot, row in wells:
             place = plate or spot.plate, spot.well
             read |= {place} if row.is_read or row.closure or spot.problems else set()
             if place in ids:
                 self._take(ids[place], spot, row)
             else:
-                self._skipped.append((row.place, "nothing was asked for in that well"))
+                others.add(":".join(place) if spot.plate else spot.well)
+        if others:
+            self._skipped.append((", ".join(sorted(others)), "nothing was asked for there"))
         for name in sorted({plate for plate, _ in read}):
             asked = {well for at, well in ids if at == name}
             self._check_layout(name, {well for at, well in read if at == name}, asked)

@@ -86,6 +86,13 @@ def _bounds(state: str) -> dict[int, Side]:
     return {at: BOUNDS[symbol] for at, symbol in enumerate(state) if symbol in BOUNDS}
 
 
+def _are_levels(values: Sequence[float | Side], column: str) -> bool:
+    unmixed = len(values) >= _LEAST_LEVELS and not any(symbol in column for symbol in "01TF")
+    kinds = set(values)
+    varied = len(kinds) >= (2 if unmixed else _LEAST_LEVELS) or bool(kinds & {*BOUNDS.values()})
+    return varied and len(values) > sum(map(column.count, "1TF"))
+
+
 def _plainly_continuous(states: Sequence[tuple[str, Mapping[int, float] | None]]) -> set[int]:
     """Genes with bounds or several levels, which are not a few slips among zeros and ones."""
     levels: dict[int, list[float | Side]] = {}
@@ -95,8 +102,7 @@ def _plainly_continuous(states: Sequence[tuple[str, Mapping[int, float] | None]]
     found = {
         gene
         for gene, values in levels.items()
-        if (len(set(values)) >= _LEAST_LEVELS or "above" in values or "below" in values)
-        and len(values) > sum(state[gene] in "1TF" for state, _ in states)
+        if _are_levels(values, "".join(state[gene] for state, _ in states))
     }
     # In a table that is mostly continuous, a gene that is nearly always 0 is continuous too.
     genes = len(states[0][0]) if states else 0

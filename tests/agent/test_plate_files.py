@@ -81,13 +81,20 @@ def test_a_grid_keeps_bounds_and_names_the_other_wells(campaign, queries, save):
     with pytest.raises(InputError, match=r"which gene was read.*--gene"):
         campaign.tell(path)
     receipt = campaign.tell(campaign.read(path, gene="C"))
-    assert sum("nothing was asked" in row.reason for row in receipt.rows) == 96 - len(queries)
+    (others,) = (row.place for row in receipt.rows if "nothing was asked" in row.reason)
+    assert len({*others.split(", ")} - values.keys()) == 96 - len(queries)
     assert "The file names no plate, and was taken for P1." in receipt.lines()
     campaign.tell(save("D.txt", grid(levels(queries, 1))))
     with Campaign.open(path.with_name("c")) as reopened:
         assert recorded(reopened, 2) == values | {queries[0].well: "above"}
         assert recorded(reopened, 3) == levels(queries, 1)
         assert reopened.verify().problems == []
+
+
+def test_two_levels_are_enough(campaign, queries, save):
+    values = {query.well: (0.08, 2.41)[at % 2] for at, query in enumerate(queries)}
+    campaign.tell(save("A.txt", grid(values)))
+    assert recorded(campaign, 0) == values
 
 
 def test_grids_are_named_by_their_titles_or_sheets(campaign, queries, save, tmp_path):
