@@ -8,7 +8,7 @@ import pytest
 from ableloop.agent import Agent, Campaign
 from ableloop.logic import InputError
 from ableloop.logic.formats.plates.reading import read_results
-from tests.helpers import write_rows
+from tests.helpers import cli, write_rows
 
 CASES = Path(__file__).parent / "cases"
 
@@ -178,6 +178,11 @@ def test_a_doubtful_list_is_refused(campaign, queries, save, text, cause):
     with pytest.raises(InputError, match=cause):
         campaign.tell(save("t.txt", rows))
     assert campaign.status().observations == 0
+
+
+def test_the_command_takes_a_plate_and_a_gene(campaign, queries, save, tmp_path):
+    cli("tell", tmp_path / "c", save("t.txt", grid(levels(queries))), "--plate=P1", "--gene=B")
+    assert recorded(campaign, 1) == levels(queries)
 
 
 def test_the_inbox_takes_a_plate_gene_by_gene(campaign, queries, save, tmp_path):
