@@ -1,0 +1,142 @@
+"""Predictions by gene name, from rules of which some may be certified and some unknown."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+
+from ableloop.logic.dynamics.fates import Fate, fates
+from ableloop.logic.dynamics.goals import GoalSearch
+from ableloop.logic.dynamics.percolation import Percolation
+from ableloop.logic.dynamics.spaces import OFF, ON, OSCILLATES
+from ableloop.logic.dynamics.system import Cube, System, mask_of
+from ableloop.logic.errors import InputError
+from ableloop.logic.expression import Expression
+from ableloop.logic.genes import GeneFinder
+from ableloop.logic.network import Network
+from ableloop.logic.records.predictions import Ending, Intervention, Interventions, Prediction
+from ableloop.logic.rule import set_bits
+
+Holds = Mapping[str, bool]
+Start = Mapping[str, bool | None]
+"""None lets a gene start either way."""
+
+DEFAULT_MAX_HOLDS = 2
+_ENDINGS: dict[int, Ending] = {OFF: "off", ON: "on", OSCILLATES: "oscillates"}
+
+
+class Predictor:
+    """Genes start as in `condition`, and either way if it leaves them out. With none, all off."""
+
+    def __init__(
+        self,
+        genes: Sequence[str],
+        rules: Sequence[Expression | None],
+        certified: Collection[str] = (),
+        condition: Holds | None = None,
+    ) -> None:
+        self._genes, self._find, self._system = genes, GeneFinder(genes), System(rules)
+        pairs = zip(genes, rules, strict=True)
+        self._certified = System([rule if gene in certified else None for gene, rule in pairs])
+        everything = self._system.everything
+        self._condition = Cube(everything) if condition is None else self._cube(condition)
+
+    def predict(self, hold: Holds, start: Start | None = None) -> dict[str, Prediction]:
+        holds = self._cube(hold)
+        found, certified = self._fates(self._system.everything, self._start(start), holds)
+        return {
+            name: self._prediction(found[gene], bool(holds.known >> gene & 1), gene in certified)
+            for gene, name in enumerate(self._genes)
+        }
+
+    def interventions(
+        self,
+        goal: Holds,
+        max_holds: int = DEFAULT_MAX_HOLDS,
+        hold: Holds | None = None,
+        start: Start | None = None,
+        allowed: Callable[[Holds], bool] = lambda holds: True,
+    ) -> Interventions:
+        """The sets come on top of `hold`. `allowed` is asked about both together."""
+        wanted, holds, first = self._cube(goal), self._cube(hold or {}), self._start(start)
+        if not wanted.known:
+            raise InputError("Name a gene for the goal, and whether it should end on or off.")
+        for name in self._names(wanted.known & holds.known):
+            raise InputError(f"{name} is the goal, so it cannot also be held.")
+        if not isinstance(max_holds, int) or max_holds < 0:
+            raise InputError(f"The most holds must be a whole number from 0, not {max_holds!r}.")
+        search = GoalSearch(
+            self._system, first, holds, wanted, lambda more: allowed(self._named(more.over(holds)))
+        )
+        search.run(most := min(max_holds, len(self._genes)))
+        return Interventions(
+            goal=self._named(wanted),
+            max_holds=most,
+            sets=[self._intervention(extra, holds, first, wanted) for extra in search.found],
+            searched_holds=search.searched,
+            exact=search.exact,
+        )
+
+    def _fates(self, genes: int, start: Cube, holds: Cube) -> tuple[dict[int, Fate], set[int]]:
+        """Also the genes whose fate follows from certified rules alone."""
+        alone = fates(Percolation(self._certified, start, holds), genes)
+        sure = {gene: fate for gene, fate in alone.items() if fate.endings}
+        rest = fates(Percolation(self._system, start, holds), genes & ~mask_of(sure))
+        return sure | rest, set(sure)
+
+    def _prediction(self, fate: Fate, held: bool, certified: bool) -> Prediction:
+        endings = tuple(word for ending, word in _ENDINGS.items() if fate.endings & ending)
+        return Prediction(
+            outcome=_ENDINGS.get(fate.endings) or ("either" if endings else "unknown"),
+            endings=endings,
+            value=fate.share_on > 0.5 if endings else None,
+            agreement=round(max(fate.share_on, 1 - fate.share_on), 4) if endings else 0.0,
+            held=held,
+            exact=fate.exact,
+            certified=certified,
+            rests_on=self._names(fate.grounds),
+        )
+
+    def _intervention(self, extra: Cube, holds: Cube, start: Cube, goal: Cube) -> Intervention:
+        found, certified = self._fates(goal.known, start, extra.over(holds))
+        grounds = mask_of(gene for fate in found.values() for gene in set_bits(fate.grounds))
+        return Intervention(
+            hold=self._named(extra),
+            exact=all(fate.exact for fate in found.values()),
+            certified=len(certified) == len(found),
+            rests_on=self._names(grounds),
+        )
+
+    def _start(self, start: Start | None) -> Cube:
+        given = self._cube({} if start is None else start, may_be_open=True)
+        return given.over(self._condition.only(~mask_of(map(self._find, start or {}))))
+
+    def _cube(self, values: Start, may_be_open: bool = False) -> Cube:
+        if not isinstance(values, Mapping):
+            raise InputError(f'Give genes with their values, as {{"A": False}}, not {values!r}.')
+        for name, value in values.items():
+            if value not in (0, 1) and not (may_be_open and value is None):
+                raise InputError(f"{name} is {value!r}. Use True or False.")
+        placed = {self._find(str(name)): value for name, value in values.items()}
+        if len(placed) < len(values):
+            raise InputError(f"A gene is named twice among {', '.join(values)}. Keep one.")
+        return Cube.of({gene: value for gene, value in placed.items() if value is not None})
+
+    def _names(self, genes: int) -> tuple[str, ...]:
+        return tuple(self._genes[gene] for gene in set_bits(genes))
+
+    def _named(self, cube: Cube) -> dict[str, bool]:
+        return {self._genes[gene]: bool(cube.on >> gene & 1) for gene in set_bits(cube.known)}
+
+
+def predict(model: Network, hold: Holds, start: Start | None = None) -> dict[str, Prediction]:
+    """Where each gene of a model settles. Genes that `start` does not name start off."""
+    return Predictor(model.genes, model.expressions).predict(hold, start)
+
+
+def interventions(
+    model: Network,
+    goal: Holds,
+    max_holds: int = DEFAULT_MAX_HOLDS,
+    hold: Holds | None = None,
+    start: Start | None = None,
+) -> Interventions:
+    """The smallest sets of holds, on top of `hold`, under which a model always reaches the goal."""
+    return Predictor(model.genes, model.expressions).interventions(goal, max_holds, hold, start)
