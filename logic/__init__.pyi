@@ -1,8 +1,7 @@
 from .clauses.problem import Problem as Problem
 from .comparison import Comparison as Comparison
 from .comparison import compare as compare
-from .dynamics.predictor import interventions as interventions
-from .dynamics.predictor import predict as predict
+from .dynamics.predictor import Predictor as Predictor
 from .dynamics.settling import settle_asynchronously as settle_asynchronously
 from .errors import AbleloopError as AbleloopError
 from .errors import InputError as InputError

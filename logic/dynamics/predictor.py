@@ -38,7 +38,12 @@ class Predictor:
         everything = self._system.everything
         self._condition = Cube(everything) if condition is None else self._cube(condition)
 
+    @classmethod
+    def of(cls, model: Network) -> "Predictor":
+        return cls(model.genes, model.expressions)
+
     def predict(self, hold: Holds, start: Start | None = None) -> dict[str, Prediction]:
+        """Where each gene settles under the holds."""
         holds = self._cube(hold)
         found, certified = self._fates(self._system.everything, self._start(start), holds)
         return {
@@ -49,12 +54,16 @@ class Predictor:
     def interventions(
         self,
         goal: Holds,
-        max_holds: int = DEFAULT_MAX_HOLDS,
+        max_holds: int | None = None,
         hold: Holds | None = None,
         start: Start | None = None,
         allowed: Callable[[Holds], bool] = lambda holds: True,
     ) -> Interventions:
-        """The sets come on top of `hold`. `allowed` is asked about both together."""
+        """The smallest sets of holds, on top of `hold`, that always reach the goal.
+
+        `allowed` says whether the lab can make a set together with `hold`.
+        """
+        max_holds = DEFAULT_MAX_HOLDS if max_holds is None else max_holds
         wanted, holds, first = self._cube(goal), self._cube(hold or {}), self._start(start)
         if not wanted.known:
             raise InputError("Name a gene for the goal, and whether it should end on or off.")
@@ -62,6 +71,8 @@ class Predictor:
             raise InputError(f"{name} is the goal, so it cannot also be held.")
         if not isinstance(max_holds, int) or max_holds < 0:
             raise InputError(f"The most holds must be a whole number from 0, not {max_holds!r}.")
+        if not allowed(self._named(holds)):
+            raise InputError("These holds are already beyond the lab's limits. Leave some out.")
         search = GoalSearch(
             self._system, first, holds, wanted, lambda more: allowed(self._named(more.over(holds)))
         )
@@ -124,19 +135,3 @@ class Predictor:
 
     def _named(self, cube: Cube) -> dict[str, bool]:
         return {self._genes[gene]: bool(cube.on >> gene & 1) for gene in set_bits(cube.known)}
-
-
-def predict(model: Network, hold: Holds, start: Start | None = None) -> dict[str, Prediction]:
-    """Where each gene of a model settles. Genes that `start` does not name start off."""
-    return Predictor(model.genes, model.expressions).predict(hold, start)
-
-
-def interventions(
-    model: Network,
-    goal: Holds,
-    max_holds: int = DEFAULT_MAX_HOLDS,
-    hold: Holds | None = None,
-    start: Start | None = None,
-) -> Interventions:
-    """The smallest sets of holds, on top of `hold`, under which a model always reaches the goal."""
-    return Predictor(model.genes, model.expressions).interventions(goal, max_holds, hold, start)

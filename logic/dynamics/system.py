@@ -6,12 +6,13 @@ A state is an integer whose bit g is gene g, and a set of genes is a mask of the
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, reduce
 from operator import and_
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from oxidd.bdd import BDDFunction, BDDManager
 from oxidd.util import BooleanOperator
 
-from ableloop.logic.expression import FALSE, NOT, TRUE, Expression
+from ableloop.logic.algebras import evaluated
+from ableloop.logic.expression import FALSE, Expression
 from ableloop.logic.rule import set_bits
 
 _MOST_NODES, _LITTER, _CACHE = 1 << 24, 1 << 21, 1 << 18
@@ -138,9 +139,6 @@ class System:
         if gene not in self._functions:
             rule = self.rules[gene]
             assert rule is not None
-            # Diagrams have the operators of bit columns, but no plain 0.
-            codes = (x for code in rule.program for x in ((TRUE, NOT) if code == FALSE else [code]))
-            evaluate: Any = Expression(tuple(codes)).evaluate
             variables = {regulator: self.variable(regulator) for regulator in rule.genes}
-            self._functions[gene] = evaluate(variables, self.manager.true())
+            self._functions[gene] = evaluated(rule, variables, self.manager.true())
         return self._functions[gene]
