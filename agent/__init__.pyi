@@ -1,4 +1,5 @@
 from .campaign import Campaign as Campaign
+from .jobs.checking import check_model as check_model
 from .jobs.ensembles import ensemble as ensemble
 from .jobs.fitting import fit_table as fit_table
 from .jobs.rehearsal import rehearse as rehearse

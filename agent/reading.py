@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Self
 
 from ableloop.agent.intake.archive import Archive
 from ableloop.agent.intake.overwriting import check_replaceable
+from ableloop.agent.jobs.exporting import export_observations, is_earlier_export
 from ableloop.agent.settings import Settings
 from ableloop.agent.views.changes import Change, concerns
 from ableloop.agent.views.moments import Moment, state_at
@@ -15,7 +16,7 @@ from ableloop.agent.views.past import Chronicle, Past
 from ableloop.logic.errors import InputError
 from ableloop.logic.formats.models.by_extension import export_model
 from ableloop.logic.records.claims import Certificate
-from ableloop.logic.records.ensemble_report import Forecast
+from ableloop.logic.records.predictions import Interventions, Prediction
 from ableloop.logic.records.queries import Query, Request
 from ableloop.logic.records.report import Report
 from ableloop.oracles.sheets import write_sheet
@@ -93,18 +94,23 @@ class CampaignReader:
         return dict(self.journal.current().certificates)
 
     def predict(
-        self, hold: Mapping[str, bool], start: Mapping[str, bool] | None = None
-    ) -> dict[str, Forecast]:
-        """In an endpoint campaign, where the ensemble expects each gene to settle under holds.
+        self, hold: Mapping[str, bool], start: Mapping[str, bool | None] | None = None
+    ) -> dict[str, Prediction]:
+        """Where the campaign's rules expect each gene to settle under holds.
 
-        Genes that `start` does not name start as in the first condition.
+        Genes that `start` does not name start as in the first condition; None is either way.
         """
-        from ableloop.agent.views.forecasts import Forecaster  # it loads numba
+        return self._forecasts().predict(hold, start or {})
 
-        state, forecaster = self.journal.current(), self._forecaster
-        if forecaster is None or forecaster.state is not state:
-            forecaster = self._forecaster = Forecaster(state, self.settings)
-        return forecaster.of(hold, start or {})
+    def interventions(
+        self,
+        goal: Mapping[str, bool],
+        max_holds: int | None = None,
+        hold: Mapping[str, bool] | None = None,
+        start: Mapping[str, bool | None] | None = None,
+    ) -> Interventions:
+        """The smallest feasible sets of holds, on top of `hold`, that always reach the goal."""
+        return self._forecasts().interventions(goal, max_holds, hold or {}, start or {})
 
     def history(self, gene: str | None = None) -> list[Change]:
         if gene is not None:
@@ -137,11 +143,25 @@ class CampaignReader:
         self._check_replaceable(path)
         write_sheet(Path(path), self.pending(), self.genes)
 
+    def export_observations(self, path: PathName) -> None:
+        """Write the results in force, as a table that `fit` and `tell` read."""
+        if not is_earlier_export(state := self.journal.current(), Path(path)):
+            self._check_replaceable(path)
+        export_observations(state, Path(path))
+
     def export_log(self, path: PathName) -> None:
         write_document(Path(path), LogDocument.of(self.journal.log.read()))
 
     def export_certificate(self, gene: str, path: PathName) -> None:
         write_document(Path(path), CertificateDocument.of(self.journal.log.read(), gene))
+
+    def _forecasts(self) -> "Forecaster":
+        from ableloop.agent.views.forecasts import Forecaster  # most commands need no diagrams
+
+        state, forecaster = self.journal.current(), self._forecaster
+        if forecaster is None or forecaster.state is not state:
+            forecaster = self._forecaster = Forecaster(state, self.settings)
+        return forecaster
 
     def _archive(self) -> Archive:
         return Archive(self._chronicle.entries)

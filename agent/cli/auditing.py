@@ -79,12 +79,21 @@ def verify(source: Path, head: str | None, as_json: bool) -> None:
 )
 @click.option("--log", is_flag=True, help="Export the whole log instead, as JSON.")
 @click.option("--certificate", metavar="GENE", help="Export one certificate instead, as JSON.")
-def export(folder: Path, out: Path, guesses: bool, log: bool, certificate: str | None) -> None:
+@click.option(
+    "--observations", is_flag=True, help="Export the results instead, as .csv, .tsv or .xlsx."
+)
+def export(
+    folder: Path, out: Path, guesses: bool, log: bool, certificate: str | None, observations: bool
+) -> None:
     """Write the model, in the format that the extension names."""
     if log and certificate:
         raise click.UsageError("Give --log or --certificate, not both.")
+    if observations and (log or certificate or guesses):
+        raise click.UsageError("--observations goes only with --out.")
     with agent.Campaign.open(folder) as campaign:
-        if log:
+        if observations:
+            campaign.export_observations(out)
+        elif log:
             campaign.export_log(out)
         elif certificate:
             campaign.export_certificate(certificate, out)

@@ -9,7 +9,17 @@ from typing import Any
 
 import click
 
-from ableloop.agent.cli import auditing, ensembles, fitting, lab, rehearsal, running, training, web
+from ableloop.agent.cli import (
+    auditing,
+    ensembles,
+    fitting,
+    lab,
+    predicting,
+    rehearsal,
+    running,
+    training,
+    web,
+)
 from ableloop.agent.notes import each_note_once
 from ableloop.logic.errors import AbleloopError
 
@@ -60,6 +70,6 @@ def main() -> None:
     """Find and certify the Boolean rule of each gene, in few experiments."""
 
 
-for _module in running, lab, auditing, web, fitting, ensembles, rehearsal, training:
+for _module in running, lab, auditing, web, fitting, predicting, ensembles, rehearsal, training:
     for _command in _module.COMMANDS:
         main.add_command(_command)

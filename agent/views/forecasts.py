@@ -1,22 +1,69 @@
-"""What an endpoint campaign's ensemble expects. It is compiled once for each state."""
+"""What a campaign's rules predict, within its lab's limits. It is set up once for each state."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
+from functools import cached_property, partial
 
 from ableloop.agent.settings import Settings
-from ableloop.logic.errors import InputError
+from ableloop.logic.dynamics.predictor import Holds, Predictor, Start
+from ableloop.logic.expression import Expression
+from ableloop.logic.formula import expression_of
+from ableloop.logic.genes import GeneFinder
 from ableloop.logic.records.ensemble_report import Forecast
-from ableloop.protocols.endpoints import problem_for
+from ableloop.logic.records.predictions import Interventions, Prediction
 from ableloop.store.state import State
 
 
 class Forecaster:
     def __init__(self, state: State, settings: Settings) -> None:
-        fitted = state.ensemble
-        if not (fitted and (compiled := problem_for(settings, state.observations.values()))):
-            raise InputError("Only an endpoint campaign that has results can predict.")
-        self.state, self._compiled = state, compiled
-        self._members = list(map(compiled.model, fitted.members))
-        self._start = next(iter(settings.conditions.values()))
+        self.state, self._settings, self._find = state, settings, GeneFinder(state.genes)
+        self._inputs = set(state.settings.get("inputs", ()))
+        rules = [
+            Expression((at,)) if gene in self._inputs else expression_of(rule) if rule else None
+            for at, (gene, rule) in enumerate(zip(state.genes, state.report().rules(), strict=True))
+        ]
+        self._condition = next(iter(settings.conditions.values()), None)
+        certain = self._inputs | state.certificates.keys()
+        self._predictor = Predictor(state.genes, rules, certain, self._condition)
 
-    def of(self, hold: Mapping[str, bool], start: Mapping[str, bool]) -> dict[str, Forecast]:
-        return self._compiled.forecast(self._members, hold, self._start | dict(start))
+    def predict(self, hold: Holds, start: Start) -> dict[str, Prediction]:
+        found = self._predictor.predict(hold, start)
+        if self._members is None:
+            return found
+        first = {**(self._condition or {}), **self._spelled(start)}
+        votes = self._members(self._spelled(hold), first)
+        return {gene: _with_vote(one, votes[gene]) for gene, one in found.items()}
+
+    def interventions(
+        self, goal: Holds, max_holds: int | None, hold: Holds, start: Start
+    ) -> Interventions:
+        return self._predictor.interventions(goal, max_holds, hold, start, self._is_feasible)
+
+    def _is_feasible(self, holds: Holds) -> bool:
+        lab, forced = self._settings, holds.keys() - self._inputs
+        return not (
+            (lab.max_forced is not None and len(forced) > lab.max_forced)
+            or any(gene in lab.unforceable for gene in holds)
+            or any(gene in (lab.only_off if on else lab.only_on) for gene, on in holds.items())
+            or any(a in holds and b in holds for a, b in lab.forbidden_pairs)
+        )
+
+    def _spelled(self, values: Start) -> dict[str, bool]:
+        genes = self.state.genes
+        return {genes[self._find(name)]: on for name, on in values.items() if on is not None}
+
+    @cached_property
+    def _members(self) -> Callable[[Holds, Holds], dict[str, Forecast]] | None:
+        """The forecast of the ensemble, if there is one."""
+        if not (fitted := self.state.ensemble):
+            return None
+        from ableloop.protocols.endpoints import problem_for  # it loads numba
+
+        if not (compiled := problem_for(self._settings, self.state.observations.values())):
+            return None
+        return partial(compiled.forecast, list(map(compiled.model, fitted.members)))
+
+
+def _with_vote(prediction: Prediction, vote: Forecast) -> Prediction:
+    value = vote.value if prediction.value is None else prediction.value
+    agreement = vote.agreement if vote.value == value else round(1 - vote.agreement, 4)
+    return prediction.model_copy(update={"value": value, "agreement": agreement})

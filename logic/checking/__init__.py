@@ -1,0 +1,1 @@
+"""Testing the rules of a model against recorded experiments, and repairing them."""

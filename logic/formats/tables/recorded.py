@@ -1,0 +1,41 @@
+"""Writing observations as a table of experiments that reads back the same."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ableloop.logic.formats.tables.grids import write_grid
+from ableloop.logic.records.observations import Observation
+
+_NUMERALS = {"0": 0, "1": 1, "?": ""}
+_BOUNDS = {"above": ">max", "below": "<min"}
+_WORDS = {"0": "off", "1": "on", "?": ""}
+"""Beside levels, 0 and 1 would be read as levels too."""
+
+
+def write_observations(path: Path, rows: Mapping[str, Observation], genes: Sequence[str]) -> None:
+    """`rows` are by the id that each is to have."""
+    symbols = _WORDS if any(x.raw_before or x.raw_after for x in rows.values()) else _NUMERALS
+    holds = any(seen.held or seen.kind == "endpoint" for seen in rows.values())
+    parts = ["before", *["hold"] * holds, "after"]
+    grid: list[list[Any]] = [["id", "kind", *(f"{part}:{g}" for part in parts for g in genes)]]
+    for name, seen in rows.items():
+        held = _cells(seen.held or "?" * len(genes), None, _NUMERALS) * holds
+        before = _cells(seen.before, seen.raw_before, symbols)
+        after = _cells(seen.after, seen.raw_after, symbols)
+        for gene, side in (seen.bounds or {}).items():
+            after[gene] = _BOUNDS[side]
+        grid.append([name, seen.kind, *before, *held, *after])
+    write_grid(path, grid)
+
+
+def _cells(
+    state: str, raw: Mapping[int, float] | None, symbols: Mapping[str, object]
+) -> list[object]:
+    return [_level(raw[at]) if raw and at in raw else symbols[x] for at, x in enumerate(state)]
+
+
+def _level(value: float) -> float | str:
+    """Always with a decimal point: beside `1e-05`, `24.125` could be read as thousands."""
+    text = repr(float(value))
+    return value if "." in text else text.replace("e", ".0e")
