@@ -86,7 +86,7 @@ def intervening(network: Network, seed: int, checked: int) -> Iterator[tuple[str
     seconds, found = _timed(predictor.interventions, {gene: wanted}, 2, {}, start)
     yield from {"seconds": seconds, "exact": found.exact}.items()
     yield "finished", found.searched_holds == found.max_holds
-    if len(network.genes) <= checked // 3:
+    if len(network.genes) <= checked // 4:
         ending, others = {"on" if wanted else "off"}, [g for g in network.genes if g != gene]
         sets = smallest_sets(others, 2, lambda h: aeon_endings(network, h, start)[gene] == ending)
         yield "as AEON", len(sets) == len(found.sets) and all(x.hold in sets for x in found.sets)
@@ -104,7 +104,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="a folder of .bnet models")
     parser.add_argument("task", choices=tasks)
     parser.add_argument("--max-genes", type=int, default=10_000)
-    parser.add_argument("--aeon", type=int, default=40, help="most genes; a third for goals")
+    parser.add_argument("--aeon", type=int, default=40, help="most genes; a quarter for goals")
     parser.add_argument("--seed", type=int, default=0)
     options, figures = parser.parse_args(), dict[str, list[float]]()
     for network in map(model, sorted(options.folder.glob("*.bnet"))):

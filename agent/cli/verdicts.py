@@ -11,6 +11,7 @@ from ableloop.logic.records.predictions import Intervention, Interventions, Pred
 from ableloop.logic.records.report import some
 from ableloop.logic.records.results import skipped_lines
 
+_PLURALS = {"oscillates": "oscillate", "holds": "hold"}
 _SAMPLED = "The network is too large to explore in full, so sampled runs stand in"
 
 
@@ -58,7 +59,13 @@ def print_check(found: ModelCheck) -> None:
 
 
 def _counted(counts: Counter[str]) -> str:
-    return ", ".join(f"{count} {word}" for word, count in counts.most_common()) or "All are held"
+    return (
+        ", ".join(
+            f"{count} {_PLURALS.get(word, word) if count > 1 else word}"
+            for word, count in counts.most_common()
+        )
+        or "All are held"
+    )
 
 
 def _values(values: Mapping[str, bool]) -> str:

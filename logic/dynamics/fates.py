@@ -28,7 +28,7 @@ class Effort(NamedTuple):
     runs: int
 
 
-THOROUGH = Effort(work=12_000_000, runs=100)
+THOROUGH = Effort(work=50_000_000, runs=100)
 
 
 class Fate(NamedTuple):

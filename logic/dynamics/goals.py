@@ -14,7 +14,9 @@ from ableloop.logic.rule import set_bits
 
 MOST_WORK = 250_000_000
 _GENE_WORK = 200
-_QUICK = Effort(work=200_000, runs=4)
+_QUICK = Effort(work=4_000_000, runs=4)
+_EXPLORING_WORK = 100_000_000
+"""After this much, a single run that misses the goal is enough to reject a set."""
 
 
 class GoalSearch:
@@ -28,6 +30,7 @@ class GoalSearch:
         self.found: list[Cube] = []
         self.searched = 0
         self.exact = True
+        self._explored = 0
 
     def run(self, max_holds: int) -> None:
         limit, candidates = self._system.work + MOST_WORK, {Cube()}
@@ -69,10 +72,15 @@ class GoalSearch:
         return None
 
     def _always(self, logic: Percolation, gene: int, wanted: int) -> bool:
-        if Sample.of(logic, 1 << gene, 1).at_rest[gene] & ~wanted:
+        run, work = Sample.of(logic, 1 << gene, 1), self._system.work
+        if run.at_rest[gene] & ~wanted:
+            return False
+        if run.seen[gene] != wanted and self._explored > _EXPLORING_WORK:
+            self.exact = False
             return False
         fate = fates(logic, 1 << gene, _QUICK)[gene]
         if fate.endings == wanted and not fate.exact:
             fate = fates(logic, 1 << gene, THOROUGH)[gene]
         self.exact &= fate.exact
+        self._explored += self._system.work - work
         return fate.endings == wanted

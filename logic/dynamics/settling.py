@@ -16,8 +16,8 @@ from ableloop.logic.errors import InputError
 from ableloop.logic.network import Network
 from ableloop.logic.records.observations import UNKNOWN, Values, checked_values
 
-_EFFORT = 1_000_000
-_FIRST_STEPS, _LONG_STEPS = 8, 200
+_EFFORT = 2_000_000
+_FIRST_STEPS, _LONG_STEPS = 8, 100
 
 
 class Settled(NamedTuple):

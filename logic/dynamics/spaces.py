@@ -12,7 +12,7 @@ from ableloop.logic.rule import set_bits
 OFF, ON, OSCILLATES = 1, 2, 4
 """How a gene can end. A sum of these is a set of endings."""
 
-_CALL_WORK = 30
+_CALL_WORK, _NODE_WORK = 30, 3
 _STRIDE = 10
 
 
@@ -48,7 +48,9 @@ class Space:
         """All the states of `within` that can lead to these."""
         moves = self._moves
         return self._saturated(
-            states, lambda s, at: s.substitute(moves[at][1]) & moves[at][0] & within
+            states,
+            lambda s, at: s.substitute(moves[at][1]) & moves[at][0] & within,
+            within.node_count(),
         )
 
     def attractor(self, walk: Walk) -> tuple[int, BDDFunction]:
@@ -101,12 +103,15 @@ class Space:
         return walk
 
     def _saturated(
-        self, states: BDDFunction, step: Callable[[BDDFunction, int], BDDFunction]
+        self,
+        states: BDDFunction,
+        step: Callable[[BDDFunction, int], BDDFunction],
+        overhead: int = 0,
     ) -> BDDFunction:
         """Exhaust the lowest variables before trying a higher one, which keeps diagrams small."""
         at, size = 0, states.node_count()
         while at < len(self._moves):
-            self._spend(size)
+            self._spend(size + overhead)
             if (more := states | step(states, at)) == states:
                 at += 1
             else:
@@ -114,6 +119,6 @@ class Space:
         return states
 
     def _spend(self, nodes: int) -> None:
-        self._system.work += nodes + _CALL_WORK
+        self._system.work += _NODE_WORK * nodes + _CALL_WORK
         if self._system.work > self._limit:
             raise TooLargeError

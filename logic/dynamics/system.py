@@ -77,7 +77,7 @@ class System:
                 self.targets[regulator].append(gene)
         self.outputs = list(map(_Outputs, rules))
         self.work = 0
-        """The effort so far, in nodes of decision diagrams visited. Unlike time, it repeats."""
+        """The effort so far, in units of some 30 ns. Unlike time, it is the same on every run."""
         self._functions: dict[int, BDDFunction] = {}
         self._remainders: list[dict[tuple[int, int], Remainder]] = [{} for _ in rules]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ableloop.logic.formats.tables.grids import write_grid
-from ableloop.logic.records.observations import Observation
+from ableloop.logic.records.observations import Observation, Side
 
 _NUMERALS = {"0": 0, "1": 1, "?": ""}
 _BOUNDS = {"above": ">max", "below": "<min"}
@@ -15,24 +15,30 @@ _WORDS = {"0": "off", "1": "on", "?": ""}
 
 def write_observations(path: Path, rows: Mapping[str, Observation], genes: Sequence[str]) -> None:
     """`rows` are by the id that each is to have."""
-    symbols = _WORDS if any(x.raw_before or x.raw_after for x in rows.values()) else _NUMERALS
+    levels = (
+        x.raw_before or x.raw_after or x.bounds_before or x.bounds_after for x in rows.values()
+    )
+    symbols = _WORDS if any(levels) else _NUMERALS
     holds = any(seen.held or seen.kind == "endpoint" for seen in rows.values())
     parts = ["before", *["hold"] * holds, "after"]
     grid: list[list[Any]] = [["id", "kind", *(f"{part}:{g}" for part in parts for g in genes)]]
     for name, seen in rows.items():
-        held = _cells(seen.held or "?" * len(genes), None, _NUMERALS) * holds
-        before = _cells(seen.before, seen.raw_before, symbols)
-        after = _cells(seen.after, seen.raw_after, symbols)
-        for gene, side in (seen.bounds or {}).items():
-            after[gene] = _BOUNDS[side]
+        held = [_NUMERALS[x] for x in seen.held or "?" * len(genes)] * holds
+        before = _cells(seen.before, seen.raw_before, seen.bounds_before, symbols)
+        after = _cells(seen.after, seen.raw_after, seen.bounds_after, symbols)
         grid.append([name, seen.kind, *before, *held, *after])
     write_grid(path, grid)
 
 
 def _cells(
-    state: str, raw: Mapping[int, float] | None, symbols: Mapping[str, object]
+    state: str,
+    raw: Mapping[int, float] | None,
+    bounds: Mapping[int, Side] | None,
+    symbols: Mapping[str, object],
 ) -> list[object]:
-    return [_level(raw[at]) if raw and at in raw else symbols[x] for at, x in enumerate(state)]
+    levels = {at: _level(value) for at, value in (raw or {}).items()}
+    levels |= {at: _BOUNDS[side] for at, side in (bounds or {}).items()}
+    return [levels.get(at, symbols[x]) for at, x in enumerate(state)]
 
 
 def _level(value: float) -> float | str:
