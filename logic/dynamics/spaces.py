@@ -13,6 +13,8 @@ OFF, ON, OSCILLATES = 1, 2, 4
 """How a gene can end. A sum of these is a set of endings."""
 
 _CALL_WORK, _NODE_WORK = 30, 3
+_MOST_NODES = 50_000
+"""Larger diagrams outgrow the cache of operations, and then one step can take minutes."""
 _STRIDE = 10
 
 
@@ -120,5 +122,5 @@ class Space:
 
     def _spend(self, nodes: int) -> None:
         self._system.work += _NODE_WORK * nodes + _CALL_WORK
-        if self._system.work > self._limit:
+        if self._system.work > self._limit or nodes > _MOST_NODES:
             raise TooLargeError
