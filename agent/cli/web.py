@@ -15,7 +15,10 @@ from ableloop.agent.cli import options
 @click.option("--host", default="127.0.0.1", help="The address to listen on.")
 @click.option("--allow-host", metavar="NAME", multiple=True, help="A name that it is reached by.")
 def serve(folder: Path, port: int, host: str, allow_host: tuple[str, ...]) -> None:
-    """Be the agent, with a web page and a JSON API. ABLELOOP_TOKEN fixes the token."""
+    """Be the agent, with a web page and a JSON API. ABLELOOP_TOKEN fixes the token.
+
+    If DIR holds no campaign, the page offers to start one.
+    """
     from ableloop.agent.cli.compiling import compile_notice
     from ableloop.agent.web import server
 

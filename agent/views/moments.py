@@ -54,9 +54,8 @@ def _position(entries: list[tuple[Head, Entry]], moment: Moment, zone: ZoneInfo)
         until = datetime.combine(until, time.max)
     until = until if until.tzinfo else until.replace(tzinfo=zone)
     if until < entries[0][1].at:
-        raise InputError(
-            f"The campaign began at {entries[0][1].at:%Y-%m-%d %H:%M} UTC, after that."
-        )
+        began = entries[0][1].at.astimezone(zone)
+        raise InputError(f"The campaign began at {began:%Y-%m-%d %H:%M} {zone.key}, after that.")
     return max(head.position for head, entry in entries if entry.at <= until)
 
 

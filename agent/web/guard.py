@@ -47,7 +47,7 @@ class Guard:
         cookie, linked = f"ableloop-{port or ''}", self._is_token(request.query_params.get("token"))
         shown = linked or self._is_token(headers.get("authorization", "").removeprefix("Bearer "))
         if not shown and not self._is_token(request.cookies.get(cookie)):
-            return PlainTextResponse("Open the link that `ableloop serve` printed.", 401)
+            return PlainTextResponse("Open the link that the server printed when it started.", 401)
         if request.method not in ("GET", "HEAD"):
             return _refused_write(request, shown)
         if not linked or request.scope["path"].startswith("/api/"):
@@ -73,5 +73,5 @@ def _refused_write(request: Request, shown: bool) -> Response | None:
         return PlainTextResponse("Send the request with a Content-Length.", 411)
     if int(headers.get("content-length", 0)) > MAX_UPLOAD_BYTES:
         limit = MAX_UPLOAD_BYTES >> 20
-        return PlainTextResponse(f"That is over {limit} MB. Use `ableloop tell` instead.", 413)
+        return PlainTextResponse(f"That is over {limit} MB. Split the file.", 413)
     return None

@@ -9,18 +9,41 @@ from threading import Lock
 from ableloop.agent.intake.receipts import OutdatedError, Receipt
 from ableloop.logic.errors import InputError
 
-Write = Callable[..., Receipt]
-"""A call of the facade that lacks only `dry_run` or `previewed`."""
-
 _KEPT_OPEN = 16  # each may hold a whole sheet
 _KEPT = 256
+
+
+@dataclass(frozen=True)
+class Plan:
+    """In place of a receipt, what a write that touches no well does."""
+
+    facts: dict[str, str]
+    problems: tuple[str, ...] = ()
+
+
+Write = Callable[..., Receipt | Plan]
+"""A call of the facade that lacks only `dry_run` or `previewed`."""
+
+
+def planned(describe: Callable[[], dict[str, str]], act: Callable[[], object]) -> Write:
+    """Give a dry run to a call that has none. It is carried out only if it still reads the same."""
+
+    def write(dry_run: bool = False, previewed: Plan | None = None) -> Plan:
+        plan = Plan(describe())
+        if previewed and plan != previewed:
+            raise OutdatedError("The campaign has changed since the preview.")
+        if not dry_run:
+            act()
+        return plan
+
+    return write
 
 
 @dataclass(frozen=True)
 class Preview:
     title: str
     button: str
-    receipt: Receipt
+    receipt: Receipt | Plan
     write: Write | None
     """None once it is recorded or replaced."""
     repeated: bool = False

@@ -1,163 +1,200 @@
 """What each page shows. The live pages and the static report render the same templates."""
 
-from collections.abc import Collection, Sequence
-from functools import cache, partial
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import lru_cache, partial
+from hashlib import sha256
 from itertools import groupby
-from typing import Any
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from zoneinfo import ZoneInfo
 
 from ableloop.agent.reading import CampaignReader
+from ableloop.agent.settings import Settings
+from ableloop.agent.views import plates, wells
 from ableloop.agent.views.changes import Change
-from ableloop.agent.web import charts
+from ableloop.agent.views.dossiers import Dossier, Dossiers
+from ableloop.agent.views.levels import levels_by_row
+from ableloop.agent.views.moments import state_at
+from ableloop.agent.web import charts, graph
 from ableloop.agent.web.advice import next_step
-from ableloop.logic.records.queries import Query, Request
-from ableloop.protocols.planning.plates import SHAPES
-
-Context = dict[str, Any]
+from ableloop.agent.web.gene_list import Choice, gene_list
+from ableloop.agent.web.links import Links
+from ableloop.agent.web.templating import Context, Paging, paged, render
+from ableloop.logic.records.report import Report
+from ableloop.store.chain import Head
+from ableloop.store.state import State
 
 _PAGE = 256
-_MOST_COLUMNS = 40
-_MOST_NAMED = 24
 _MINOR = {"proposed", "open", "unique", "threshold"}
 """Changes that the timeline leaves to the genes' own pages."""
 
 
-@cache
-def _templates() -> Environment:
-    loader = PackageLoader("ableloop.agent.web")
-    return Environment(
-        loader=loader,
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-
-
 class Views:
-    def __init__(self, campaign: CampaignReader, live: bool) -> None:
-        self.campaign, self._live = campaign, live
+    def __init__(
+        self, campaign: CampaignReader, live: bool, troubles: Callable[[], list[str]] = list
+    ) -> None:
+        self.campaign, self._live, self._troubles = campaign, live, troubles
+        self._dossiers_at = lru_cache(maxsize=2)(self._dossiers)
 
-    def page(self, name: str, context: Context) -> str:
-        campaign, link = self.campaign, "/genes/" if self._live else "#gene-"
-        common = {"title": campaign.path.name, "live": self._live, "section": name}
-        common |= {"links": {gene: f"{link}{at}" for at, gene in enumerate(campaign.genes)}}
-        common |= {"head": campaign.head}
-        return _templates().get_template(f"{name}.html").render(common | context)
+    @property
+    def state(self) -> State:
+        return self.campaign.journal.current()
 
-    def problem(self, problems: Sequence[str]) -> str:
-        """It reads nothing, so it works even when the log cannot be read."""
-        shown = {"title": self.campaign.path.name, "live": True, "section": "", "head": None}
-        return _templates().get_template("problem.html").render(shown, problems=problems)
+    def stamp(self) -> str:
+        """It changes whenever a page may have."""
+        return sha256(repr((self.campaign.head, self._troubles())).encode()).hexdigest()
+
+    def page(self, name: str, view: Callable[[], Context], follows: bool = True) -> str:
+        stamp = self.stamp()  # read first, so that the page notices any later event
+        common = {"head": self.campaign.head, "stamp": stamp * follows, "live": self._live}
+        context, settings, state = view(), self.campaign.settings, self.state
+        common |= {"settings": settings, "zone": ZoneInfo(settings.time_zone)}
+        common |= {"links": Links(state, self._live, context.get("at", ""))}
+        common |= {"round": state.rounds, "troubles": self._troubles()}
+        return render(name, self.campaign.path.name, common | context)
 
     def warm_up(self) -> None:
-        """Read the log and load the compiled search now, so that no page waits for them."""
-        from ableloop.inference.fitting import fit
-
-        for noise in 0, 0.1:
-            fit(
-                [[0, 0], [0, 1], [1, 0], [1, 1]] * 9,
-                [[0, 0], [1, 0], [1, 0], [0, 1]] * 9,
-                noise=noise,
-            )
-        pages = {"overview": self.overview(), "queue": self.queue(), "gene": self.gene(0, 1)}
-        for name, context in (pages | {"audit": self.audit("", 1)}).items():
-            self.page(name, context)
+        """Read the log and compile the templates now, so that no page waits for them."""
+        self.page("overview", partial(self.overview, Choice()))
+        self.page("queue", self.queue)
+        self.page("gene", partial(self.gene, 0))
+        self.page("audit", self.audit)
 
     def whole(self) -> str:
         """The static report."""
-        verification, changes = self.campaign.verify(), dict[str | None, list[Change]]()
-        for change in self.campaign.history():
-            changes.setdefault(change.gene, []).append(change)
-        dossiers = [
-            {"dossier": self.campaign.dossier(name), "changes": changes.get(name, [])}
-            for name in self.campaign.genes
-        ]
-        context = self.overview() | self.queue() | self.audit("", None)
-        return self.page("report", context | {"genes": dossiers, "verification": verification})
+        return self.page("report", self._everything)
 
-    def overview(self) -> Context:
-        campaign, head, past = self.campaign, self.campaign.head, self.campaign.past()
-        report, rounds = campaign.status(), len(past.statuses)
-        shown = sorted(
-            {round(n * (rounds - 1) / (_MOST_COLUMNS - 1)) for n in range(_MOST_COLUMNS)}
-        )
-        columns = zip(*(past.statuses[at] for at in shown), strict=True)
-        drawn = len(report.genes) <= charts.MOST_DRAWN
+    def overview(self, choice: Choice | None) -> Context:
+        past, report = self.campaign.past(), self.campaign.status()
         return {
-            "head": head,  # read first, so that the page notices any later event
             "report": report,
-            "settings": campaign.settings,
-            "advice": next_step(report, campaign.next_round_due()),
+            "advice": next_step(self.campaign, report, bool(self._troubles())),
             "spent": past.progress[-1].spent + report.pending,
             "curve": charts.curve(past.progress, len(report.genes)),
             "plot": charts.PLOT,
-            "ring": charts.ring(report.rules(), campaign.genes) if drawn else None,
-            "rounds": [at + 1 for at in shown],
-            "runs": [[(status, len(list(run))) for status, run in groupby(row)] for row in columns],
+            "drawing": _drawing(report, choice.around if choice else ""),
+            "listing": gene_list(report, choice, past.statuses),
         }
 
     def queue(self) -> Context:
-        head, settings = self.campaign.head, self.campaign.settings
-        report, plates = self.campaign.status(), dict[str, dict[str, Request]]()
-        for request in self.campaign.requests():
-            plates.setdefault(request.plate, {})[request.well] = request
+        state, report, shelf = self.state, self.campaign.status(), self.campaign.settings.shelf()
         return {
-            "head": head,
-            "plates": plates,
-            "shapes": {
-                plate: _shape(wells, settings.plate_wells) for plate, wells in plates.items()
-            },
-            "setting": partial(_setting, settings.genes),
-            "advice": next_step(report, self.campaign.next_round_due()),
-            "planned": report.rounds,
+            "plates": plates.plates_of(state, state.pending),
+            "reagents_in": partial(plates.reagents_in, genes=state.genes, shelf=shelf),
+            "contents": partial(plates.contents, genes=state.genes),
+            "outcome": partial(wells.outcome, state),
+            "advice": next_step(self.campaign, report, bool(self._troubles())),
+            "finished": report.finished,
             "withdrawn": self.campaign.withdrawn(),
         }
 
-    def gene(self, number: int, page: int) -> Context:
-        name = self.campaign.genes[number]
-        dossier = self.campaign.dossier(name)
+    def plate(self, name: str) -> Context:
+        state = self.state
+        ids = [request.id for request in state.requests.values() if request.plate == name]
+        (plate,), shelf = plates.plates_of(state, ids), self.campaign.settings.shelf()
+        pending = plates.plates_of(state, filter(state.pending.__contains__, ids))
         return {
-            "dossier": dossier._replace(rows=_paged(dossier.rows, page)),
-            "changes": self.campaign.history(name),
-            "paging": (page, -(-len(dossier.rows) // _PAGE)),
-            "settings": self.campaign.settings,
+            "plate": plate,
+            "round": state.asked_in[ids[0]],
+            "pending": pending[0] if pending else None,
+            "totals": Counter(wells.outcome(state, one) for one in ids),
+            "additions": plates.additions(pending[0], state.genes, shelf) if pending else [],
+            "outcome": partial(wells.outcome, state),
         }
 
-    def audit(self, at: str, page: int | None) -> Context:
-        """The timeline has a line for each kind of change in each event."""
-        major = (change for change in self.campaign.history() if change.kind not in _MINOR)
-        lines = [list(group) for _, group in groupby(major, lambda c: (c.event, c.kind))]
+    def well(self, name: str) -> Context:
+        state = self.state
+        story = wells.story(state, self.campaign.past(), name)
         return {
-            "timeline": _paged(lines[::-1], page) if page else lines,
-            "paging": (page or 1, -(-len(lines) // _PAGE) if page else 1),
+            "well": story,
+            "timeline": _lines(story.changes),
+            "plates": plates.plates_of(state, [name]),
+            "contents": partial(plates.contents, genes=state.genes),
+        }
+
+    def gene(self, number: int, page: int = 1, at: str = "") -> Context:
+        state, name = self.state, self.campaign.genes[number]
+        if at:
+            dossiers = self._dossiers_at(at, self.campaign.head)
+            state, dossier = dossiers.state, dossiers.of(number)
+        else:
+            dossier = self.campaign.dossier(name)
+        rows, paging = paged(dossier.rows, page, _PAGE)
+        signs = graph.signs_of([finding.rule for finding in state.findings])
+        return _evidence(state, number, dossier._replace(rows=list(rows))) | {
             "at": at,
-            "then": self.campaign.status(at) if at else None,
+            "changes": self.campaign.history(name),
+            "paging": paging,
+            "report": state.report(),
+            "drawing": graph.neighbourhood(signs, state.genes, number),
+        }
+
+    def audit(self, at: str = "", page: int | None = 1) -> Context:
+        lines = _lines(change for change in self.campaign.history() if change.kind not in _MINOR)
+        timeline, paging = paged(lines[::-1], page, _PAGE) if page else (lines, Paging())
+        then = self._state_at(at).report() if at else None
+        return {
+            "timeline": timeline,
+            "paging": paging,
+            "at": at,
+            "then": then,
+            "listing_then": then and gene_list(then),
             "verification": None,
         }
 
+    def verified(self, noted: str) -> Context:
+        """`found` is the event that has the noted hash, if any has."""
+        verification = self.campaign.verify(noted or None)
+        heads = (head for head, _ in self.campaign.past().entries)
+        found = next((head.position for head in heads if head.hash == noted), None)
+        return {"verification": verification, "found": found}
 
-def _paged(items: list[Any], page: int) -> list[Any]:
-    return items[(page - 1) * _PAGE : page * _PAGE]
+    def _everything(self) -> Context:
+        state, changes = self.state, dict[str | None, list[Change]]()
+        for change in self.campaign.history():
+            changes.setdefault(change.gene, []).append(change)
+        genes = [
+            _evidence(state, at, self.campaign.dossier(name)) | {"changes": changes.get(name, [])}
+            for at, name in enumerate(state.genes)
+        ]
+        files = wells.files(self.campaign.past().entries)
+        sources = {name: file for file, ids in files.items() for name in ids}
+        ids = [*state.requests, *sorted(state.unrequested)]
+        index = [(name, state.requests.get(name), sources.get(name, "")) for name in ids]
+        context = self.overview(None) | self.queue() | self.audit(page=None) | self.verified("")
+        return context | {"genes": genes, "index": index}
+
+    def _state_at(self, at: str) -> State:
+        """Times are shown to the minute, so one that is typed back covers its whole minute."""
+        if re.fullmatch(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d", at.strip()):
+            at = f"{at.strip()}:59.999999"
+        return state_at(self.campaign.past().entries, at, self.campaign.settings.time_zone)
+
+    def _dossiers(self, at: str, head: Head) -> Dossiers:
+        """A date may mean another state once the head has moved, so they are kept by both."""
+        state = self._state_at(at)
+        return Dossiers(state, Settings.of(state.settings))
 
 
-def _shape(wells: Collection[str], size: int) -> tuple[int, int]:
-    """A plate keeps the size that it was issued in, whatever the setting is now."""
-    small = all(well[0] <= "H" and int(well[1:]) <= SHAPES[96][1] for well in wells)
-    return SHAPES[size if small else 384]
+def _lines(changes: Iterable[Change]) -> list[list[Change]]:
+    """A timeline has a line for each kind of change in each event."""
+    return [list(group) for _, group in groupby(changes, lambda c: (c.event, c.kind))]
 
 
-def _setting(genes: Sequence[str], request: Request) -> str:
-    if request.condition:
-        return Query.of(request, genes).do
-    if len(genes) > _MOST_NAMED:
-        return f"{request.before.count('1')} genes on: see the sheet"
-    on = [gene for gene, value in zip(genes, request.before, strict=True) if value == "1"]
-    return (
-        "All off"
-        if not on
-        else "All on"
-        if len(on) == len(genes)
-        else f"On: {', '.join(on)}. The rest off."
-    )
+def _evidence(state: State, gene: int, dossier: Dossier) -> Context:
+    threshold = state.thresholds.get(gene)
+    strips = charts.strips(levels_by_row(state, gene), threshold.band if threshold else None)
+    return {"dossier": dossier, "strips": strips, "threshold": threshold}
+
+
+def _drawing(report: Report, around: str) -> graph.Drawing | None:
+    """A large network opens on its best connected gene."""
+    names, signs = list(report.genes), graph.signs_of(report.rules())
+    if not signs:
+        return None
+    if around in names:
+        return graph.neighbourhood(signs, names, names.index(around))
+    if len(names) <= graph.MOST_DRAWN:
+        return graph.whole(signs, names)
+    ((hub, _),) = Counter(gene for pair in signs for gene in pair).most_common(1)
+    return graph.neighbourhood(signs, names, hub)

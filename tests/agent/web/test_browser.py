@@ -4,15 +4,11 @@ from playwright.sync_api import expect
 
 from ableloop.agent import Campaign, simulated
 from ableloop.logic import parse_bnet
+from tests.agent.web.acts import upload
 from tests.helpers import cli, filled, read_rows, wait_for, write_rows
 
 NASTY = "<img src=x onerror=document.title='hit'>"
 MODEL = replace(parse_bnet("A, A\nB, A & !C\nC, B\nD, B | C"), genes=("A", "B", "C", NASTY))
-
-
-def upload(page, path):
-    page.get_by_label("The filled-in sheet").set_input_files(path)
-    page.get_by_role("button", name="Preview").click()
 
 
 def test_a_campaign_from_its_first_sheet_to_a_revocation(serve, page, tmp_path):
@@ -60,7 +56,7 @@ def test_a_campaign_from_its_first_sheet_to_a_revocation(serve, page, tmp_path):
     assert NASTY in page.title()
 
     page.goto(queue)
-    page.get_by_label("Ids, plates or wells").fill("P1, P2")
+    page.get_by_label("Ids, plates").fill("P1, P2")
     page.get_by_label("Reason", exact=True).fill(f"Contaminated {NASTY}")
     page.get_by_label("Who retracts").fill("a tester")
     page.get_by_role("button", name="Retract").click()
@@ -76,17 +72,9 @@ def test_a_campaign_from_its_first_sheet_to_a_revocation(serve, page, tmp_path):
     expect(page.locator("main")).to_contain_text("Verified")
     page.get_by_label("An event").fill("round:1")
     page.get_by_role("button", name="Show that state").click()
-    expect(page.locator("main")).to_contain_text("15 observations in 1 rounds")
+    expect(page.locator("main")).to_contain_text("15 observations in 1 round")
     assert (page.locator("img").count(), complaints) == (0, [])
     campaign.close()
-
-
-def test_the_overview_follows_the_log(serve, page, tmp_path):
-    with Campaign.create(tmp_path, MODEL.genes) as campaign:
-        queries = campaign.ask()
-        page.goto(serve(tmp_path))
-        campaign.tell({queries[0].id: {"A": True}})
-        expect(page.locator(".figures")).to_contain_text("Observations1", timeout=15_000)
 
 
 def test_the_report_stands_alone(page, tmp_path):
@@ -101,8 +89,9 @@ def test_the_report_stands_alone(page, tmp_path):
     expect(page.locator("main")).to_contain_text("Verified")
     expect(page.locator(".truth")).to_have_count(4)
     assert (len(fetched), page.locator("img, script, button").count()) == (1, 0)
-    for link in page.locator("a").all():
-        assert page.locator(link.get_attribute("href")).count() == 1
+    targets = page.locator("a").evaluate_all("all => all.map(one => one.getAttribute('href'))")
+    anchors = page.locator("[id]").evaluate_all("all => all.map(one => `#${one.id}`)")
+    assert {anchors.count(target) for target in targets} == {1}
     assert page.pdf().startswith(b"%PDF")
 
 

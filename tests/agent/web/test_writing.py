@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from ableloop.agent import Campaign
-from tests.agent.web.test_browser import upload
+from tests.agent.web.acts import confirm, press, upload
 from tests.helpers import answers, filled, read_rows, write_rows
 
 
@@ -28,15 +28,6 @@ def tab(serve, page, lab):
     return open_queue
 
 
-def press(page, name):
-    page.get_by_role("button", name=name).first.click()
-
-
-def confirm(page, name):
-    press(page, name)
-    expect(page.get_by_role("heading", name="What changed")).to_be_visible()
-
-
 def test_a_stale_preview_or_receipt_undoes_nothing(tab, lab, small, tmp_path):
     sheet, first, stale, other = tmp_path / "sheet.csv", tab(), tab(), tab()
     rows = filled(small, read_rows(sheet))
@@ -49,7 +40,7 @@ def test_a_stale_preview_or_receipt_undoes_nothing(tab, lab, small, tmp_path):
         expect(page.get_by_role("row", name=row["id"])).to_contain_text("; after:B was")
         if page is first:
             confirm(page, "Record these results")
-    other.get_by_label("Ids, plates or wells").fill("Q0001, P1:A2")
+    other.get_by_label("Ids, plates").fill("Q0001, P1:A2")
     other.get_by_label("Reason", exact=True).fill("bubbles")
     other.get_by_label("Who retracts").fill("me")
     press(other, "Retract")
@@ -94,8 +85,9 @@ def test_ticks_stay_with_their_wells_and_a_second_click_adds_nothing(tab, lab, s
     assert lab.withdrawn() == {"Q0010": "failed", "Q0017": "failed"}
 
     lab.tell(answers(small, lab.pending()))
+    page.route("**/stamp", lambda route: route.abort())  # so the page stays behind
     page.reload()
-    page.get_by_label("Reason", exact=True).fill("typed, so the page does not reload itself")
+    page.get_by_label("Reason", exact=True).fill("gone once the next page has loaded")
     lab.tell(answers(small, lab.ask(now=True)))
     press(page, "Plan a round now")
     expect(page.get_by_label("Reason", exact=True)).to_be_empty()

@@ -1,0 +1,35 @@
+"""A gene's raw levels, by the row of its truth table that each well stands in."""
+
+from typing import NamedTuple
+
+from ableloop.logic.records.observations import Observation
+from ableloop.store.state import State
+
+
+class Level(NamedTuple):
+    id: str
+    value: float
+    call: str
+    """`0`, `1`, or `?` if it lies in the undecided band."""
+
+
+def levels_by_row(state: State, gene: int) -> dict[str, list[Level]]:
+    """A row is named by its regulators' values, such as `01`. A held gene's level is left out."""
+    regulators, rows = state.findings[gene].regulators, dict[str, list[Level]]()
+    for seen in state.observations.values() if gene in state.thresholds else ():
+        level = (seen.raw_after or {}).get(gene)
+        row = "".join(_input(seen, regulator) for regulator in regulators)
+        if level is not None and "?" not in row and not _is_held(seen, gene):
+            rows.setdefault(row, []).append(Level(seen.id, level, seen.after[gene]))
+    return rows
+
+
+def _is_held(seen: Observation, gene: int) -> bool:
+    return bool(seen.held) and seen.held[gene] != "?"
+
+
+def _input(seen: Observation, gene: int) -> str:
+    """Once a well has settled, a rule acts on the settled values."""
+    if _is_held(seen, gene):
+        return seen.held[gene]
+    return (seen.before if seen.kind == "step" else seen.after)[gene]
