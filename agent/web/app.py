@@ -4,6 +4,7 @@ from contextlib import ExitStack
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 from fastapi import APIRouter, FastAPI, Request
@@ -38,12 +39,20 @@ class Site:
     def __init__(self, path: Path, scratch: Path, stack: ExitStack) -> None:
         self._path, self._scratch, self._stack, self._previews = path, scratch, stack, Previews()
         _load_search()
-        if log := existing_log(path):
-            log.close()
-        self._app = self._with_campaign() if log else self._without_campaign()
+        self._opening, self._app = Lock(), self._without_campaign()
+        self._is_open = False
+        self._open()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await self._app(scope, receive, send)
+
+    def _open(self) -> bool:
+        """Turn to the campaign if there is one by now, whoever started it."""
+        with self._opening:
+            if not self._is_open and (log := existing_log(self._path)):
+                log.close()
+                self._app, self._is_open = self._with_campaign(), True
+            return self._is_open
 
     def _with_campaign(self) -> FastAPI:
         """Two handles on one campaign, so that pages do not wait while results are assessed."""
@@ -68,6 +77,8 @@ class Site:
 
         @router.get("/{anything:path}")
         def start(anything: str) -> Response:
+            if self._open():
+                return RedirectResponse("/", 303)
             if anything.startswith("api/"):
                 raise HTTPException(503, "There is no campaign yet. Start one on the page.")
             return (
@@ -82,7 +93,7 @@ class Site:
 
     def _create(self, settings: dict[str, Any]) -> None:
         Campaign.create(self._path, **settings).close()
-        self._app = self._with_campaign()
+        self._open()
 
     def _application(self, *routers: APIRouter) -> FastAPI:
         schema = "/api/openapi.json"

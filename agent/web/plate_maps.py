@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from functools import cache
 
+_TO = "\N{NON-BREAKING HYPHEN}"
+
 
 def dots(wells: Iterable[str]) -> str:
     """An SVG path with a point for each well. One element is enough for a whole plate."""
@@ -10,14 +12,14 @@ def dots(wells: Iterable[str]) -> str:
 
 
 def runs(wells: Iterable[str]) -> str:
-    """Sorted wells, with neighbours in a row joined: `A01-03, A07, B02`."""
+    """Sorted wells, with neighbours in a row joined: `A01-A03, A07, B02`."""
     spans: list[list[str]] = []
     for well in wells:
         if spans and _right_of(spans[-1][-1]) == well:
             spans[-1][1:] = [well]
         else:
             spans.append([well])
-    return ", ".join(f"{span[0]}-{span[1][1:]}" if span[1:] else span[0] for span in spans)
+    return ", ".join(map(_TO.join, spans))
 
 
 @cache

@@ -1,5 +1,6 @@
 """Asking what the rules predict: a page with a form, and the same through the API."""
 
+from contextlib import nullcontext
 from functools import partial
 from threading import Lock
 from typing import Annotated
@@ -61,8 +62,9 @@ def prediction_routes(views: Views) -> APIRouter:
 
     @router.get("/predict", response_class=HTMLResponse, include_in_schema=False)
     def page(question: Annotated[Question, Query()]) -> str:
-        with thinking:
-            return views.page("predict", partial(_answer, campaign, question))
+        """An answer may take seconds, so it is not worked out again at each event."""
+        with thinking if question.asked else nullcontext():
+            return views.page("predict", partial(_answer, campaign, question), follows=False)
 
     return router
 

@@ -54,7 +54,7 @@ def test_each_gene_has_a_map_to_pipette_from(page, lab):
     figure = page.locator("figure", has_text="Receptor7 on")
     dots = re.findall(r"M(\d+) (\d+)", figure.locator("path").get_attribute("d"))
     assert [f"{chr(64 + int(row))}{int(column):02}" for column, row in dots] == wanted
-    spans = re.findall(r"([A-P])(\d\d)(?:-(\d\d))?", figure.locator("p").inner_text())
+    spans = re.findall(r"([A-P])(\d\d)(?:\u2011[A-P](\d\d))?", figure.locator("p").inner_text())
     assert [f"{r}{n:02}" for r, a, b in spans for n in range(int(a), int(b or a) + 1)] == wanted
 
 
