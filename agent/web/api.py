@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter
-from pydantic import Field, StrictBool
+from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
 from ableloop.agent.campaign import Campaign
 from ableloop.agent.intake.receipts import Receipt
@@ -18,7 +18,13 @@ class Asked(Record):
     finished: bool
 
 
-class Told(Record):
+class Body(BaseModel):
+    """What a request sends. A misspelt key is refused."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class Told(Body):
     results: dict[
         str, dict[str, StrictBool | Annotated[float, Field(strict=True)] | None] | Closure
     ]

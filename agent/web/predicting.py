@@ -10,6 +10,7 @@ from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, Field, StrictBool
 
 from ableloop.agent.reading import CampaignReader
+from ableloop.agent.web.api import Body
 from ableloop.agent.web.forms import listed
 from ableloop.agent.web.templating import Context
 from ableloop.agent.web.views import Views
@@ -18,7 +19,7 @@ from ableloop.logic.records.claims import Record
 from ableloop.logic.records.predictions import Interventions, Prediction
 
 
-class Holding(Record):
+class Holding(Body):
     hold: dict[str, StrictBool] = Field(default_factory=dict)
     start: dict[str, StrictBool | None] = Field(default_factory=dict)
 

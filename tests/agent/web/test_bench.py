@@ -9,7 +9,7 @@ from tests.helpers import ROOT, read_rows
 GRID = (ROOT / "tests/agent/cases/grid.txt").read_text()
 
 
-def test_maps_and_pick_lists_agree_and_a_readers_grid_is_taken(serve, page, tmp_path):
+def test_maps_and_pick_lists_agree_and_a_readers_grid_is_taken(show, page, tmp_path):
     reagents = {
         gene: {
             value: {
@@ -25,7 +25,7 @@ def test_maps_and_pick_lists_agree_and_a_readers_grid_is_taken(serve, page, tmp_
     settings = {"reagents": reagents, "first_round": 16, "well_price": 1, "max_cost": 99}
     with Campaign.create(tmp_path / "lab", list("ABCD"), **settings) as lab:
         first = lab.ask()[0]
-        page.goto(serve(lab.path))
+        page.goto(show(lab.path))
         page.get_by_label("Budget in money").fill("20.5")
         press(page, "Change")
         confirm(page, "Change the budget")

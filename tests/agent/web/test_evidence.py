@@ -1,7 +1,6 @@
 """From a claim to the wells behind it, now and in the past."""
 
 import re
-from datetime import timedelta
 from functools import partial
 
 import pytest
@@ -10,7 +9,7 @@ from playwright.sync_api import expect
 from ableloop.agent import Campaign
 from ableloop.agent.jobs.examples import example_model
 from tests.agent.web.acts import PHONE, boxes, confirm, download, press, upload, visit
-from tests.agent.web.conftest import served
+from tests.agent.web.conftest import shown
 from tests.helpers import FakeClock, answers, write_rows
 
 MODEL = example_model("cell-cycle")
@@ -43,14 +42,13 @@ def lab(tmp_path_factory):
         campaign.retract(campaign.gone, "bubbles")
         while queries := campaign.ask():
             campaign.tell(write_rows(folder / "later.csv", levels(queries)))
-        campaign.configure(min_interval=timedelta(days=3000))
-        with served(campaign.path) as campaign.server:
+        with shown(campaign.path) as campaign.link:
             yield campaign
 
 
 @pytest.fixture(autouse=True)
 def _signed_in(page, lab):
-    page.goto(lab.server.link)
+    page.goto(lab.link)
 
 
 def test_a_witness_leads_to_its_well_and_back(page, lab):
@@ -183,7 +181,7 @@ def test_predictions_and_interventions_on_the_page_and_through_the_api(page, lab
     found = lab.interventions({"E2F": False}, 1, {"CycD": False})
     expect(page.locator("#answer tbody tr")).to_have_count(len(found.sets))
 
-    address, token = lab.server.link.split("/?token=")
+    address, token = lab.link.split("/?token=")
     post = partial(page.request.post, headers={"Authorization": f"Bearer {token}"})
     asked = {"hold": {"CycD": False}, "goal": {"E2F": False}, "max_holds": 1}
     assert post(f"{address}/api/interventions", data=asked).json() == found.model_dump(mode="json")

@@ -22,8 +22,8 @@ def lab(tmp_path, small):
         yield campaign
 
 
-def test_every_page_follows_and_keeps_what_the_user_is_doing(serve, browser, page, lab, small):
-    link, tabs = serve(lab.path), browser.new_context()
+def test_every_page_follows_and_keeps_what_the_user_is_doing(show, browser, page, lab, small):
+    link, tabs = show(lab.path), browser.new_context()
     overview, queue, gene, audit = pages = [tabs.new_page() for _ in range(4)]
     for tab, path in zip(pages, ["/", "/queue", "/genes/0", "/audit"], strict=True):
         tab.goto(link.replace("/?", f"{path}?"))
@@ -47,7 +47,7 @@ def test_every_page_follows_and_keeps_what_the_user_is_doing(serve, browser, pag
     expect(overview.get_by_label("Budget in wells")).to_have_value("77")
 
 
-def test_bad_settings_a_dead_agent_and_a_restart_are_shown(serve, page, lab, small):
+def test_bad_settings_a_dead_agent_and_a_restart_are_shown(serve, show, page, lab, small):
     lab.tell(answers(small, lab.pending()))
     page.goto(link := serve(lab.path))
     settings, troubles = lab.path / "campaign.toml", page.locator("#troubles")
@@ -65,7 +65,7 @@ def test_bad_settings_a_dead_agent_and_a_restart_are_shown(serve, page, lab, sma
     serve.process.terminate()
     expect(page.get_by_role("alert")).to_contain_text("does not answer")
     serve.process.wait()
-    serve(lab.path, urlsplit(link).port)
+    show(lab.path, urlsplit(link).port)
     expect(page.get_by_role("alert")).to_contain_text("was restarted")
 
 
@@ -116,11 +116,11 @@ def firefox(tmp_path):
     driver.cleanup()
 
 
-def test_firefox_follows_writes_and_opens_the_graph(serve, firefox, lab, small):
+def test_firefox_follows_writes_and_opens_the_graph(show, firefox, lab, small):
     def find(selector):
         return firefox.find_element("css selector", selector)
 
-    link = serve(lab.path)
+    link = show(lab.path)
     firefox.navigate(link.replace("/?", "/queue?"))
     find("[value=Q0016]").click()
     find("[name=reason]").send_keys("half a thought")

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from ableloop.agent import Campaign
 from ableloop.logic.random_networks import random_network
 from tests.agent.web.acts import boxes, download, on_a4, overlap, press, visit
-from tests.agent.web.conftest import served
+from tests.agent.web.conftest import shown
 from tests.helpers import answers
 
 MODEL = replace(random_network(50, 5, 1), genes=tuple(f"Receptor{n}" for n in range(50)))
@@ -22,13 +22,13 @@ def lab(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wide") / "my läb"
     with Campaign.create(folder, MODEL.genes, first_round=860, plate_wells=384) as campaign:
         campaign.tell(answers(MODEL, campaign.ask()[:60]))
-        with served(folder) as campaign.server:
+        with shown(folder) as campaign.link:
             yield campaign
 
 
 @pytest.fixture(autouse=True)
 def _signed_in(page, lab):
-    page.goto(lab.server.link)
+    page.goto(lab.link)
 
 
 def test_the_printed_queue_says_what_goes_into_every_well(page, lab):

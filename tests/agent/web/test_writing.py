@@ -16,9 +16,9 @@ def lab(tmp_path, small):
 
 
 @pytest.fixture
-def tab(serve, page, lab):
+def tab(show, page, lab):
     """Opens the queue in a new tab."""
-    context, link = page.context.browser.new_context(), serve(lab.path)
+    context, link = page.context.browser.new_context(), show(lab.path)
 
     def open_queue():
         opened = context.new_page()
