@@ -11,9 +11,9 @@ from fastapi.responses import RedirectResponse, Response
 
 from ableloop.agent.campaign import Campaign
 from ableloop.agent.settings import LAB_DEFAULTS, Settings
+from ableloop.agent.views.counting import counted
 from ableloop.agent.web.forms import Text, offered
 from ableloop.agent.web.previews import Previews, planned
-from ableloop.agent.web.templating import counted
 
 Budget = Annotated[int | None, Form(ge=0)]
 Money = Annotated[float | None, Form(ge=0)]

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from ableloop.agent.views.counting import counted
 from ableloop.agent.web import plate_maps
 from ableloop.agent.web.links import Links
 from ableloop.store.state import State
@@ -24,10 +25,6 @@ def paged(items: Sequence[_Item], page: int, size: int) -> tuple[Sequence[_Item]
     pages = max(1, -(-len(items) // size))
     page = min(page, pages)
     return items[(page - 1) * size : page * size], Paging(page, pages)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 @cache

@@ -30,7 +30,7 @@ def lab(tmp_path_factory):
     settings = {"thresholds": [200, 400], "time_zone": "Asia/Tokyo", "clock": clock}
     clock.advance(days=-400, seconds=20)
     with Campaign.create(folder / "lab", MODEL.genes, **settings) as campaign:
-        rows = levels(campaign.ask())
+        rows, campaign.third = levels(campaign.ask()), campaign.pending()[2]
         clock.advance(hours=1)
         slip = [row | {"after:CycE": 300} if row["id"] == "Q0003" else row for row in rows]
         campaign.tell(write_rows(folder / "first.csv", slip))
@@ -54,7 +54,7 @@ def _signed_in(page, lab):
 def test_a_witness_leads_to_its_well_and_back(page, lab):
     expect(visit(page, CYCE)).to_contain_text("One well in which CycE does not follow the table")
     page.locator(".truth td > a", has_text="Q0003").click()
-    expect(page.locator("#place")).to_contain_text("Plate P1, well A03")
+    expect(page.locator("#place")).to_contain_text(f"Plate P1, well {lab.third.well}")
     expect(page.locator("#place")).to_contain_text("first.csv, then again.csv")
     row = page.locator("#values tr", has_text="CycE")
     expect(row.locator("td")).to_have_text([re.compile("on|off"), "40.25", "off", "300.0"])
