@@ -4,9 +4,14 @@ from playwright.sync_api import expect
 
 from ableloop.agent import Campaign
 from tests.agent.web.acts import confirm, download, press, upload, visit
-from tests.helpers import ROOT, read_rows
+from tests.helpers import read_rows
 
-GRID = (ROOT / "tests/agent/cases/grid.txt").read_text()
+
+def grid_of(queries):
+    """As a plate reader writes it, with the first half of the wells high."""
+    levels = {query.well: "2.41" if at < 8 else "0.08" for at, query in enumerate(queries)}
+    rows = [[row, *(levels.get(f"{row}{n:02}", "") for n in range(1, 13))] for row in "ABCDEFGH"]
+    return "\n".join(map("\t".join, [["Results"], ["", *map(str, range(1, 13))], *rows]))
 
 
 def test_maps_and_pick_lists_agree_and_a_readers_grid_is_taken(show, page, tmp_path):
@@ -39,7 +44,7 @@ def test_maps_and_pick_lists_agree_and_a_readers_grid_is_taken(show, page, tmp_p
         expect(figure).to_contain_text(f"{len(wells)} wells50 nL each, from S1:B02")
 
         for name in "read.txt", "P1 C.txt":
-            (tmp_path / name).write_text(GRID)
+            (tmp_path / name).write_text(grid_of(lab.pending()))
         visit(page, "/queue")
         upload(page, tmp_path / "read.txt")
         expect(page.get_by_role("alert")).to_contain_text("“Gene” in the form")

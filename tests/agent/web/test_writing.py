@@ -31,6 +31,7 @@ def tab(show, page, lab):
 def test_a_stale_preview_or_receipt_undoes_nothing(tab, lab, small, tmp_path):
     sheet, first, stale, other = tmp_path / "sheet.csv", tab(), tab(), tab()
     rows = filled(small, read_rows(sheet))
+    one, two = (f"P1:{query.well}" for query in lab.pending()[:2])
     lab.tell(write_rows(sheet, rows))
     for page, row in (first, rows[0]), (stale, rows[1]):
         row |= {key: 1 - int(row[key]) for key in ("after:A", "after:B")} | {
@@ -40,11 +41,11 @@ def test_a_stale_preview_or_receipt_undoes_nothing(tab, lab, small, tmp_path):
         expect(page.get_by_role("row", name=row["id"])).to_contain_text("; after:B was")
         if page is first:
             confirm(page, "Record these results")
-    other.get_by_label("Ids, plates").fill("Q0001, P1:A2")
+    other.get_by_label("Ids, plates").fill(f"Q0001, {two[:4]}{int(two[4:])}")
     other.get_by_label("Reason", exact=True).fill("bubbles")
     other.get_by_label("Who retracts").fill("me")
     press(other, "Retract")
-    expect(other.locator("tbody tr")).to_have_text(["Q0001P1:A01retracted", "Q0002P1:A02retracted"])
+    expect(other.locator("tbody tr")).to_have_text([f"Q0001{one}retracted", f"Q0002{two}retracted"])
     assert lab.withdrawn() == {}
     confirm(other, "Retract these wells")
 
@@ -68,12 +69,14 @@ def test_a_stale_preview_or_receipt_undoes_nothing(tab, lab, small, tmp_path):
 
 
 def test_ticks_stay_with_their_wells_and_a_second_click_adds_nothing(tab, lab, small):
-    lab.ask(now=True)
+    places = {query.id: f"{query.plate}:{query.well}" for query in lab.ask(now=True)}
     page = tab()
     page.locator("[value=Q0010]").check()
     page.locator("[value=Q0017]").check()
     press(page, "Failed")
-    expect(page.locator("tbody tr")).to_have_text(["Q0010P1:A10failed", "Q0017P2:A01failed"])
+    expect(page.locator("tbody tr")).to_have_text(
+        [f"{q}{places[q]}failed" for q in ("Q0010", "Q0017")]
+    )
     # Both requests of a double click reach the server, whichever the browser then shows.
     page.evaluate("void fetch('/record', {method: 'POST', body: new FormData(document.forms[0])})")
     confirm(page, "Mark these wells as failed")
