@@ -1,66 +1,93 @@
 """Turning the protocol's decisions into events."""
 
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
+from ableloop.agent.revocations import changed_results, reopenings, revocations
 from ableloop.agent.settings import Settings
 from ableloop.agent.snapshot import closed_as, situation_of
-from ableloop.inference.certifier import objections
 from ableloop.logic.records.claims import Finding
+from ableloop.logic.records.faults import Diagnosis
 from ableloop.logic.records.observations import Observations
 from ableloop.logic.records.thresholds import Threshold, thresholds_for
-from ableloop.protocols.assessment import assess
+from ableloop.protocols import faults
+from ableloop.protocols.assessment import Doubts, assess
+from ableloop.protocols.choice import protocol_of
 from ableloop.protocols.planning.rounds import budget_spent, next_round
+from ableloop.protocols.proposals import proposed
 from ableloop.protocols.situation import Situation
-from ableloop.protocols.stopping import stop_reason
+from ableloop.protocols.stopping import stall, stop_reason
 from ableloop.protocols.unblocking import blocked
 from ableloop.store import events
 from ableloop.store.journal import Draft
 from ableloop.store.state import State
 
-_REASONS = ("results contradict it", "its audits no longer pass", "it is issued anew on new terms")
-_ASSUMED = ("noise", "prior", "protocol", "risk", "claim")
+_ASSUMED = ("noise", "prior", "protocol", "risk", "claim", "max_wrong_share")
 """The settings that a certificate rests on."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Decisions:
     """Adds to a draft whatever follows from the events already in it."""
 
     draft: Draft
     recorded: Observations | None
+    assessed: list[tuple[State, Situation]] = field(default_factory=list)
+    """The last state that this process assessed. It saves work, and never changes a decision."""
 
-    @property
+    @cached_property
     def settings(self) -> Settings:
         return Settings.of(self.draft.state.settings, "the log's settings")
 
     def reassess(self, earlier: State, suggested: Mapping[int, Threshold] | None = None) -> None:
         """Update the claims for all that has changed since `earlier`, and stop if that is all."""
         self._set_thresholds(suggested or {})
-        state = self.draft.state
-        changed = {
-            name
-            for name, old in earlier.observations.items()
-            if (new := state.observations.get(name)) is not old and new != old
-        }
-        self._reopen(earlier, changed)
-        situation = self._situation()
-        closing = budget_spent(situation) and not len(situation.pending)
-        renew = any(state.settings.get(key) != earlier.settings.get(key) for key in _ASSUMED)
-        widened = state.settings["max_regulators"] != earlier.settings["max_regulators"]
-        self._conclude(situation, closing, recheck=bool(changed) or renew or widened, renew=renew)
+        now, then = self.settings.logged(), Settings.of(earlier.settings).logged()
+        renew = any(now[key] != then[key] for key in _ASSUMED)
+        recheck = renew or now["max_regulators"] != then["max_regulators"]
+        while True:  # the old rules judge new wells before those can spoil them, and the new after
+            situation = self._without_faults()
+            if changed := changed_results(earlier, self.draft.state):
+                self._reopen(earlier, changed)
+                situation, recheck, earlier = self._situation(), True, self.draft.state.fork()
+            situation = proposed(situation, recheck)
+            if not self._set_aside(situation):
+                break
+        closing = budget_spent(situation) and not len(situation.outstanding.pending)
+        self._conclude(situation, closing, Doubts(recheck, renew))
 
     def advance(self) -> None:
         """Plan a round, or stop if nothing is expected and nothing would help."""
         state, situation = self.draft.state, self._situation()
-        requests = next_round(situation, state.requests.values(), closed_as(state, "failed"))
+        expected, stalled = len(situation.outstanding.pending), None
+        if not expected:
+            stalled = stall(
+                situation, state.spent - state.attended.spent, state.latest_bad_plates()
+            )
+        planner, failed = protocol_of(self.settings).plan, closed_as(state, "failed")
+        requests = (
+            [] if stalled else next_round(situation, state.requests.values(), failed, planner)
+        )
         if requests:
             self.draft.add(events.RoundPlanned(requests=tuple(requests)))
-        elif not len(situation.pending):
-            self._conclude(situation, closing=True)
+        elif not expected:
+            self._conclude(proposed(situation, recheck=False), True, Doubts(), stalled)
 
     def _situation(self) -> Situation:
-        return situation_of(self.draft.state, self.settings, self.draft.now, self.recorded)
+        state = self.draft.state
+        known = next((found for then, found in self.assessed if then is state), None)
+        return situation_of(state, self.settings, self.draft.now, self.recorded, known)
+
+    def _without_faults(self) -> Situation:
+        while self._set_aside(situation := self._situation()):
+            pass
+        return situation
+
+    def _set_aside(self, situation: Situation) -> bool:
+        if fault := faults.to_set_aside(situation, self.draft.state.edge_is_bad):
+            self.draft.add(events.ResultsSetAside(diagnosis=fault))
+        return bool(fault)
 
     def _set_thresholds(self, suggested: Mapping[int, Threshold]) -> None:
         state = self.draft.state
@@ -79,62 +106,38 @@ class Decisions:
     def _reopen(self, earlier: State, changed: set[str]) -> None:
         """A certificate that cites a result which no longer says the same must be earned again."""
         state, reopened = self.draft.state, {}
-        for gene, name in enumerate(state.genes if changed else ()):
-            issued, regulators = state.certificates.get(name), state.findings[gene].regulators
-            cited = [
-                cite
-                for cite in (changed & {*issued.witnesses, *issued.confirmations} if issued else ())
-                if _says(earlier, cite, gene, regulators) != _says(state, cite, gene, regulators)
-            ]
-            if cited:
-                reason = "it rested on results that were withdrawn or changed"
-                evidence = tuple(sorted(cited))
-                self.draft.add(
-                    events.CertificateRevoked(gene=name, reason=reason, evidence=evidence)
-                )
-                fresh = {"status": "unique", "since_round": state.rounds}
-                reopened[gene] = state.findings[gene].model_copy(update=fresh)
+        for gene, revocation in list(reopenings(earlier, state, changed)):
+            self.draft.add(revocation)
+            fresh = {"status": "unique", "since_round": state.rounds}
+            reopened[gene] = state.findings[gene].model_copy(update=fresh)
         self._record(reopened, state.noise)
 
-    def _conclude(self, situation: Situation, closing: bool, **doubts: bool) -> None:
-        findings, certificates = assess(situation, closing=closing, **doubts)
-        spent = budget_spent(situation)
+    def _conclude(
+        self, situation: Situation, closing: bool, doubts: Doubts, stalled: Diagnosis | None = None
+    ) -> None:
+        protocol, earlier = protocol_of(self.settings), list(self.draft.state.findings)
+        findings, certificates = assess(protocol, situation, earlier, closing, doubts)
+        situation, spent = replace(situation, findings=findings), budget_spent(situation)
         if closing and not spent:
-            assessed = replace(situation, findings=findings)
-            findings = [
-                blocked(assessed, gene) if f.unsettled else f for gene, f in enumerate(findings)
-            ]
-        for revocation in list(self._revocations(situation, findings, certificates)):
+            findings = [blocked(protocol, situation, g, stalled) for g in range(situation.genes)]
+            situation = replace(situation, findings=findings)
+        for revocation in revocations(situation, earlier, certificates):
             self.draft.add(revocation)
         self._record(dict(enumerate(findings)), situation.noise)
+        diagnoses = faults.diagnoses(situation, stalled)
+        bench = events.BenchAssessed(errors=situation.evidence.model, diagnoses=diagnoses)
+        if bench != self.draft.state.bench:
+            self.draft.add(bench)
         if certificates:
             self.draft.add(events.CertificatesIssued(certificates=tuple(certificates.values())))
-        if reason := stop_reason(findings, spent, idle=closing):
+        troubled = bool(stalled or situation.silent) or any(one.halts for one in diagnoses)
+        if reason := stop_reason(findings, spent, closing, troubled):
             self.draft.add(events.CampaignStopped(reason=reason))
-
-    def _revocations(
-        self, situation: Situation, findings: list[Finding], reissued: Collection[int]
-    ) -> Iterator[events.CertificateRevoked]:
-        ids = situation.evidence.observations.ids
-        for gene, (old, new) in enumerate(zip(situation.findings, findings, strict=True)):
-            fallen = new.status != "certified" or gene in reissued
-            if old.status == "certified" and fallen and (rule := old.rule):
-                against = objections(situation.evidence, gene, rule)
-                yield events.CertificateRevoked(
-                    gene=situation.design.genes[gene],
-                    reason=_REASONS[0 if against and new.rule != rule else 1 + (gene in reissued)],
-                    evidence=tuple(str(ids[at]) for at in against if new.rule != rule),
-                )
+        state = self.draft.state
+        self.assessed[:] = [(state, replace(situation, certificates=dict(state.certificates)))]
 
     def _record(self, findings: dict[int, Finding], noise: float | None) -> None:
         earlier = self.draft.state.findings
         changed = {gene: new for gene, new in findings.items() if new != earlier[gene]}
         if changed or noise != self.draft.state.noise:
             self.draft.add(events.GenesAssessed(findings=changed, noise=noise))
-
-
-def _says(state: State, name: str, gene: int, regulators: tuple[int, ...]) -> object:
-    """All that an observation says about one rule."""
-    if seen := state.observations.get(name):
-        return seen.kind, seen.held, seen.after[gene], [seen.before[at] for at in regulators]
-    return None

@@ -11,8 +11,8 @@ from ableloop.inference.ensemble.summary import Ensemble
 from ableloop.logic.records.claims import Finding
 from ableloop.logic.records.thresholds import Threshold
 from ableloop.logic.rule import MAX_REGULATORS
+from ableloop.protocols.benches.base import Planned
 from ableloop.protocols.endpoints import fitted, plan_holds, problem_for
-from ableloop.protocols.planning.queries import Planned
 from ableloop.protocols.planning.rounds import budget_spent, next_round
 from ableloop.protocols.situation import Situation
 from ableloop.store import events
@@ -21,7 +21,7 @@ from ableloop.store.state import State
 _NOTE = "From the best model of an ensemble: consistent with endpoints, never certified."
 
 
-@dataclass(frozen=True)
+@dataclass
 class EndpointDecisions(Decisions):
     def reassess(self, earlier: State, suggested: Mapping[int, Threshold] | None = None) -> None:
         self._set_thresholds(suggested or {})
@@ -46,7 +46,7 @@ class EndpointDecisions(Decisions):
         failed = closed_as(state, "failed")
         if requests := next_round(situation, state.requests.values(), failed, self._plan):
             self.draft.add(events.RoundPlanned(requests=tuple(requests)))
-        elif not len(situation.pending):
+        elif not len(situation.outstanding.pending):
             reason = "no experiment separates the models" if state.ensemble else "blocked"
             self.draft.add(
                 events.CampaignStopped(

@@ -12,6 +12,7 @@ from ableloop.agent.notes import each_note_once
 from ableloop.agent.pacing import Pacing, may_retry
 from ableloop.logic.errors import InputError, RefusedError
 from ableloop.logic.records.queries import Query
+from ableloop.logic.records.reagents import SupplyError
 from ableloop.logic.records.report import Report
 from ableloop.logic.records.results import Reading, Results
 from ableloop.logic.secrets import redacted
@@ -163,7 +164,9 @@ class Agent:
                 if (found.status == "certified" or closing) and (rule := found.rule)
             }
             with self._guard():
-                deliveries = list(self._oracle.challenge(rules))
+                deliveries = list(
+                    self._oracle.challenge(rules, self._journal.current().used_records())
+                )
             self._record(deliveries)
 
     def _record(self, deliveries: Iterable[Delivery]) -> None:
@@ -195,7 +198,10 @@ class Agent:
         overdue = sum(settings.is_overdue(state, name, now) for name in state.pending)
         situation = (self._journal.head, overdue, settings.due(state, now) <= now)
         if situation != self._asked_at:
-            self.campaign.ask()
+            try:
+                self.campaign.ask()
+            except SupplyError as error:  # a refill changes the settings, and so the situation
+                logger.warning("%s", error)
             self._asked_at = situation
 
     def _submit(self) -> None:

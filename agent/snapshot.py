@@ -1,50 +1,88 @@
 """From a campaign's folded state to the arrays that protocols work on."""
 
+from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
 
 from ableloop.agent.settings import Settings
+from ableloop.inference.diagnoses.wells import Layout
+from ableloop.inference.evidence.prior_knowledge import beliefs_of
+from ableloop.inference.evidence.weighted import Evidence
 from ableloop.logic.records.observations import UNKNOWN, Observations, values_of
+from ableloop.logic.records.plates import on_edge
 from ableloop.logic.records.queries import Request
-from ableloop.protocols.situation import Situation, evidence_of
+from ableloop.protocols.situation import Outstanding, Situation
 from ableloop.store.state import State
+
+_UNASKED = Request("", "", "")
+
+
+def evidence_of(state: State, settings: Settings) -> Evidence:
+    """The observations that count, under the error rates that were last recorded."""
+    steps = Observations.of(state.counted(), len(state.genes))
+    beliefs = beliefs_of(settings.prior, settings.genes)
+    return Evidence(steps, state.error_model(), beliefs, settings.claim == "monotone")
 
 
 def situation_of(
-    state: State, settings: Settings, now: datetime, recorded: Observations | None
+    state: State,
+    settings: Settings,
+    now: datetime,
+    recorded: Observations | None,
+    assessed: Situation | None = None,
 ) -> Situation:
-    """`recorded` is the oracle's table, if it is one."""
-    genes = len(state.genes)
-    late = {name for name in state.pending if settings.is_overdue(state, name, now)}
-    fruitless = _fruitless(state)
+    """`recorded` is the oracle's table, if it is one. `assessed` is the situation in which this
+    very state was assessed, whose evidence and audits then need not be worked out again.
+    """
     if recorded is not None:
-        used = {request.record for request in state.requests.values()} | state.unrequested
+        used = state.used_records()
         recorded = recorded.subset(np.array([name not in used for name in recorded.ids], bool))
-    steps = Observations.of(list(state.observations.values()), genes)
-    evidence, comparisons = evidence_of(settings, steps)
+    outstanding = _outstanding(state, settings, now)
+    if assessed:
+        return replace(assessed, outstanding=outstanding, recorded=recorded)
+    drawn = state.drawn()
     return Situation(
-        design=settings,
-        evidence=evidence,
-        comparisons=comparisons,
-        asked_in=np.array([state.asked_in.get(name, 0) for name in state.observations], np.int64),
-        findings=state.findings,
+        design=settings.model_copy(update={"skip_edge": True}) if state.edge_is_bad else settings,
+        evidence=evidence_of(state, settings),
+        layout=_layout(state, settings.plate_wells),
+        drawn=np.array([name in drawn for name in state.observations], bool),
+        findings=list(state.findings),
+        certificates=dict(state.certificates),
         rounds=state.rounds,
         spent=state.spent,
-        pending=values_of([r.before for r in state.pending.values() if r.id not in late], genes),
-        overdue=values_of([r.before for r in state.pending.values() if r.id in late], genes),
-        infeasible=values_of([request.before for request in closed_as(state, "infeasible")], genes),
-        fruitless=fruitless,
-        fruitless_in=np.array([state.asked_in[str(name)] for name in fruitless.ids], np.int64),
+        outstanding=outstanding,
+        silent=frozenset(state.silent),
         recorded=recorded,
-        assumptions=tuple(
-            sorted({a for name in state.observations for a in state.assumptions.get(name, ())})
-        ),
+        assumptions=state.declared(),
     )
 
 
 def closed_as(state: State, closure: str) -> list[Request]:
     return [state.requests[name] for name, why in state.closed.items() if why == closure]
+
+
+def _layout(state: State, plate_wells: int) -> Layout:
+    requests = [state.requests.get(name, _UNASKED) for name in state.observations]
+    return Layout(
+        rounds=np.array([state.asked_in.get(request.id, 0) for request in requests], np.int64),
+        plates=np.array([request.plate for request in requests], str),
+        wells=np.array([request.well for request in requests], str),
+        on_edge=np.array([on_edge(request.well, plate_wells) for request in requests], bool),
+        vouched=np.array([name in state.restored for name in state.observations], bool),
+    )
+
+
+def _outstanding(state: State, settings: Settings, now: datetime) -> Outstanding:
+    genes, fruitless = len(state.genes), _fruitless(state)
+    late = {name for name in state.pending if settings.is_overdue(state, name, now)}
+    return Outstanding(
+        pending=values_of([r.before for r in state.pending.values() if r.id not in late], genes),
+        overdue=values_of([r.before for r in state.pending.values() if r.id in late], genes),
+        infeasible=values_of([request.before for request in closed_as(state, "infeasible")], genes),
+        fruitless=fruitless,
+        fruitless_in=np.array([state.asked_in[str(name)] for name in fruitless.ids], np.int64),
+    )
 
 
 def _fruitless(state: State) -> Observations:

@@ -38,6 +38,8 @@ def simulated(path: PathName, model: Network | PathName, **settings: Any) -> Cam
             "noise": 0.0 if chosen.noise == "estimate" else chosen.noise,
             "seed": chosen.seed,
         } | flaws
+        if flaws.get("edge_effect"):
+            flaws["plate_wells"] = chosen.plate_wells
         if flaws.get("spread") and chosen.thresholds is None:
             settings["thresholds"] = "fit"
     settings |= {"oracle": "simulator", "oracle_options": flaws}

@@ -15,6 +15,7 @@ from ableloop.agent.reading import CampaignReader, PathName
 from ableloop.logic.errors import InputError, RefusedError
 from ableloop.logic.formats.plates.reading import Genes, read_results
 from ableloop.logic.formats.tables.frames import is_frame, read_frame
+from ableloop.logic.records.faults import NEEDS_ATTENTION
 from ableloop.logic.records.results import Reading, Results
 from ableloop.store import events
 from ableloop.store.journal import Draft
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from ableloop.agent.decisions import Decisions
+    from ableloop.protocols.situation import Situation
 
 
 class CampaignRecorder(CampaignReader):
@@ -98,6 +100,39 @@ class CampaignRecorder(CampaignReader):
         decide = self._amendment(events.ResultsRestored, restorations, ids, reason, by)
         return self._carry_out(decide, dry_run, previewed)
 
+    def resume(self, reason: str, by: str | None = None) -> Receipt:
+        """Carry on, now that the faults that were named are mended.
+
+        A gene that has only ever read one value is taken to have had a dead reporter, and its
+        read-outs so far are set aside.
+        """
+        if not reason.strip():
+            raise InputError("Say what was mended, for the log.")
+
+        def decide(draft: Draft) -> Receipt:
+            earlier = draft.state
+            if earlier.stop_reason != NEEDS_ATTENTION and not earlier.silent:
+                raise InputError(
+                    "The campaign does not need attention, so there is nothing to resume."
+                )
+            for fault in earlier.bench.diagnoses if earlier.bench else ():
+                if fault.kind == "dead-reporter":
+                    message = f"The reporter of {fault.genes[0]} was dead in these wells."
+                    draft.add(
+                        events.ResultsSetAside(
+                            diagnosis=fault.model_copy(update={"message": message})
+                        )
+                    )
+            draft.add(events.CampaignResumed(by=by or _user(), reason=reason))
+            self._decisions(draft).reassess(earlier)
+            return Receipt(rows=[], problems=[]).with_effects(draft.events)
+
+        return self.journal.commit(decide)
+
+    @cached_property
+    def _assessed(self) -> "list[tuple[State, Situation]]":
+        return []
+
     @cached_property
     def _connection(self) -> Connection:
         return Connection(self)
@@ -143,7 +178,9 @@ class CampaignRecorder(CampaignReader):
             from ableloop.agent.endpoint_decisions import EndpointDecisions
 
             return EndpointDecisions(draft, None)
-        return Decisions(draft, self._connection.recorded(draft.state.settings["oracle"]))
+        return Decisions(
+            draft, self._connection.recorded(draft.state.settings["oracle"]), self._assessed
+        )
 
 
 def _user() -> str:

@@ -49,6 +49,8 @@ class Run:
     slowest_round: float
     """Seconds to take a round's results, assess them and plan the next."""
     states: frozenset[str]
+    spent: int
+    """Wells, with those that were set aside."""
 
     @property
     def share(self) -> float:
@@ -69,6 +71,7 @@ def campaign(case: Case, warm_start: tuple[int, str] | None = None, **settings: 
             report = running.run(progress=lambda _: ticks.append(time.perf_counter()))
             seconds = time.perf_counter() - started
             states = frozenset(r.before for r in running.journal.current().requests.values())
+            spent = running.journal.current().spent
             kinds = [change.kind for change in running.history()]
     truth = compare(report, network)
     return Run(
@@ -80,6 +83,7 @@ def campaign(case: Case, warm_start: tuple[int, str] | None = None, **settings: 
         seconds=seconds,
         slowest_round=max(later - earlier for earlier, later in pairwise(ticks)),
         states=states,
+        spent=spent,
     )
 
 

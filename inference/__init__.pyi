@@ -1,6 +1,6 @@
 from .certifier import Verdict as Verdict
 from .certifier import lift_cert as lift_cert
-from .evidence.columns import Evidence as Evidence
+from .evidence.weighted import Evidence as Evidence
 from .fitting import fit as fit
 from .fitting import fit_steps as fit_steps
 from .search.pool import Pool as Pool

@@ -9,8 +9,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ableloop.inference.evidence.columns import Evidence, flags_of, masks_of
-from ableloop.inference.evidence.noise import row_margin
+from ableloop.inference.evidence.columns import flags_of, masks_of
+from ableloop.inference.evidence.weighted import Evidence
+from ableloop.inference.evidence.weights import row_margin
 from ableloop.logic.records.observations import UNKNOWN
 from ableloop.logic.rule import Rule, all_rows, input_columns, set_bits
 
@@ -29,14 +30,17 @@ class Verdict(NamedTuple):
         return self.on & ~rule.table | self.off & rule.table
 
 
-def lift_cert(evidence: Evidence, gene: int, regulators: Sequence[int]) -> Verdict:
+def lift_cert(evidence: Evidence, gene: int, regulators: Sequence[int], table: int = 0) -> Verdict:
     """Decide, and on abstaining name the missing rows or the clashing observations.
 
-    With noise, a row counts as observed once one value leads the other by the sequential margin.
+    Where errors happen, a row counts as observed once one value leads by the sequential margin.
+    If regulators can err too, a row's weights depend on its neighbours in `table`.
     """
-    _, counts, off, on, _ = evidence.seen(gene, regulators)
-    if evidence.noise:
-        off, on = masks_of(counts - counts[::-1] >= row_margin(evidence.noise, len(regulators)))
+    _, _, off, on, _ = evidence.seen(gene, regulators)
+    if not evidence.exact:
+        leads = evidence.leads(gene, Rule(tuple(regulators), table))
+        for_on = np.where(flags_of(table, len(leads)), leads, -leads)
+        off, on = masks_of(np.array([-for_on, for_on]) >= row_margin(len(regulators)))
     elif clash := _clash(evidence, gene, regulators, (off, on)):
         return Verdict("conflicting", off, on, clash=clash)
     if missing := all_rows(len(regulators)) ^ (off | on):

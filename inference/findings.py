@@ -7,19 +7,22 @@ import numpy as np
 
 from ableloop.inference.audits.variation import variation
 from ableloop.inference.certifier import lift_cert, objections
-from ableloop.inference.evidence.columns import Evidence
+from ableloop.inference.evidence.weighted import Evidence
 from ableloop.inference.executors import Each, each_gene
 from ableloop.inference.search.proposer import Proposer
+from ableloop.inference.search.scoring import scorings_of
 from ableloop.inference.search.supports import find_supports
 from ableloop.inference.search.wiring import Wiring
 from ableloop.logic.records.claims import Finding
 from ableloop.logic.rule import Rule, all_rows, set_bits
 
 _WIDE = 6
+"""A rule this wide that stops fitting has more likely outgrown the limit than met an error."""
 _CONTRADICTION = (
     "One state gave both values. If read-outs can be wrong, set `noise`; "
     "if only this gene varies, it may have a regulator that is not measured."
 )
+_TOGETHER = "It errs in the same wells as other genes: they may share an unmeasured regulator."
 _NO_RULE = "No rule with at most {} regulators fits. Set `noise`, or raise `max_regulators`."
 _UNEXPLAINED = (
     "It varies more than the noise explains: it may have a regulator that is not measured, "
@@ -29,21 +32,21 @@ _UNEXPLAINED = (
 
 def best_rules(
     evidence: Evidence,
-    proposer: Proposer,
     earlier: Sequence[Rule | None],
+    proposer: Proposer,
     certified: Container[int] = (),
     abandoned: Container[int] = (),
     each: Each = each_gene,
 ) -> list[Rule | None]:
     """The likeliest rule of each gene, None where nothing fits. `abandoned` genes keep theirs.
 
-    Without noise, a rule that fits is kept if it is certified or its rows were all seen several
-    times. The others are proposed again, in the light of all the rules.
+    A rule with no error is kept if it is certified or its rows were all seen several times.
+    The others are proposed again, in the light of all the rules.
     """
 
     def doubtful(gene: int) -> bool:
-        if (rule := rules[gene]) is None or evidence.noise:
-            return not first or rule is not None
+        if (rule := rules[gene]) is None:
+            return not first
         return not (
             evidence.well_seen(gene, rule, 1)
             if gene in certified
@@ -68,7 +71,12 @@ def _best(evidence: Evidence, proposer: Proposer, wiring: Wiring | None, gene: i
 
 
 def finding_of(
-    evidence: Evidence, gene: int, rule: Rule | None, max_regulators: int, last: Rule | None = None
+    evidence: Evidence,
+    gene: int,
+    rule: Rule | None,
+    max_regulators: int,
+    last: Rule | None = None,
+    was_erratic: bool = False,
 ) -> Finding:
     """What LIFT-CERT says of the rule. With no rule, the observations that stand in the way.
 
@@ -76,13 +84,17 @@ def finding_of(
     """
     if rule is None:
         return _without_rule(evidence, gene, max_regulators, last)
-    verdict = lift_cert(evidence, gene, rule.regulators)
+    verdict = lift_cert(evidence, gene, rule.regulators, rule.table)
     if verdict.clash:
         return _conflict(evidence, verdict.clash, _CONTRADICTION)
-    if evidence.noise and (found := variation(evidence, gene, rule)).unexplained:
+    if not evidence.exact and any((found := variation(evidence, gene, rule, was_erratic))[1:]):
         rows = evidence.rows(gene, rule.regulators)
-        strays = [at for at in objections(evidence, gene, rule) if found.rows[rows[at]]]
-        return _conflict(evidence, strays, _UNEXPLAINED)
+        strays = [
+            at for at in objections(evidence, gene, rule) if found.erratic or found.rows[rows[at]]
+        ]
+        return _conflict(evidence, strays, _UNEXPLAINED).model_copy(
+            update={"erratic": found.erratic}
+        )
     # A row that is against the rule has too little, so far, to pay for another.
     needed = evidence.needed(rule)
     lacking = needed & ~(verdict.off | verdict.on) | verdict.against(rule)
@@ -107,7 +119,7 @@ def _without_rule(evidence: Evidence, gene: int, max_regulators: int, last: Rule
     if last and last.width >= _WIDE:
         return _too_wide(evidence, gene, last, max_regulators)
     width, refunds = min(max_regulators, evidence.genes), np.zeros((2, evidence.genes))
-    ((nearest, _),) = find_supports(evidence, gene, refunds, (), width, 1).last()
+    ((nearest, _),) = find_supports(scorings_of(evidence, gene)[0], refunds, (), width, 1).last()
     clash = lift_cert(evidence, gene, nearest).clash
     return _conflict(evidence, clash, _NO_RULE.format(max_regulators)) if clash else Finding()
 
@@ -138,3 +150,8 @@ def certificate_cost(width: int) -> int:
 def _conflict(evidence: Evidence, clash: Sequence[int], note: str) -> Finding:
     ids = tuple(str(evidence.observations.ids[at]) for at in clash)
     return Finding(status="conflicting", clash=ids, note=note)
+
+
+def erring_together(evidence: Evidence, wells: Sequence[int]) -> Finding:
+    """For a gene that goes wrong in the same wells as others do."""
+    return _conflict(evidence, wells, _TOGETHER).model_copy(update={"erratic": True})

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ableloop.inference.evidence.columns import Evidence
-from ableloop.inference.evidence.noise import estimate_noise
+from ableloop.inference.diagnoses.rates import rate_diagnoses
 from ableloop.inference.evidence.prior_knowledge import beliefs_of
+from ableloop.inference.evidence.weighted import Evidence
 from ableloop.inference.executors import each_gene
 from ableloop.inference.findings import best_rules, finding_of
+from ableloop.inference.learning import learned
 from ableloop.inference.search.pool import PooledProposer
 from ableloop.inference.search.registry import neural_source, proposer_named
 from ableloop.inference.search.rescue import Rescue
@@ -64,20 +65,40 @@ def fit_steps(
     max_regulators: int = DEFAULT_MAX_REGULATORS,
     rescue: bool = False,
     checkpoint: str | None = None,
+    series: bool = False,
     **execution: Any,
 ) -> Report:
-    """The same for observations that are already checked. Reports of a clash give their ids."""
-    rate = _rate(steps, checked_noise(noise))
-    evidence = Evidence(steps, rate, beliefs_of(checked_prior(prior, genes), genes))
-    chosen = proposer_named(proposer, max_regulators, checkpoint)
-    rules = best_rules(evidence, chosen, [None] * len(genes), each=partial(each_gene, **execution))
+    """The same for observations that are already checked, and may be from a time `series`."""
+    evidence = Evidence(steps, None, beliefs_of(checked_prior(prior, genes), genes))
+    if (noise := checked_noise(noise)) == "estimate" and not evidence.repeats.compared.any():
+        raise InputError("No state is repeated, so the noise cannot be estimated. State a rate.")
+    chosen, each = (
+        proposer_named(proposer, max_regulators, checkpoint),
+        partial(each_gene, **execution),
+    )
+    search = partial(best_rules, proposer=chosen, each=each)
+    evidence, rules = learned(evidence, noise, search, [None] * len(genes), series)
     findings = [finding_of(evidence, gene, rule, max_regulators) for gene, rule in enumerate(rules)]
+    if series:
+        findings = [_unless_it_only_waited(evidence, *pair) for pair in enumerate(findings)]
     reports = gene_reports(findings, genes)
     for gene, rule in _rescued(evidence, findings, max_regulators, checkpoint) if rescue else ():
         found = GeneReport.of(finding_of(evidence, gene, rule, max_regulators), genes)
         note = f"A heuristic result of D4. {found.note}".strip()
         reports[genes[gene]] = found.model_copy(update={"heuristic": True, "note": note})
-    return Report(observations=len(steps), noise=rate, genes=reports)
+    diagnoses = list(rate_diagnoses(evidence, findings, genes))
+    noise = evidence.model.usual.noise
+    return Report(observations=len(steps), noise=noise, genes=reports, diagnoses=diagnoses)
+
+
+def _unless_it_only_waited(evidence: Evidence, gene: int, found: Finding) -> Finding:
+    """In a slow series every gene mostly keeps its value, so `G = G` must fit without a change."""
+    if (rule := found.rule) != Rule((gene,), 0b10) or rule is None:
+        return found
+    if not (rows := np.flatnonzero(evidence.support(gene, rule)[1]).tolist()):
+        return found
+    note = "It changes too seldom to show its regulators. Longer series would help."
+    return found.model_copy(update={"status": "open", "missing_rows": tuple(rows), "note": note})
 
 
 def _paired(
@@ -113,15 +134,6 @@ def _rescued(
         for _, rule in cascade.propose(evidence, gene, wiring) if found.status == "open" else ():
             if rule != found.rule:
                 yield gene, rule
-
-
-def _rate(steps: Observations, noise: float | str) -> float:
-    if not isinstance(noise, str):
-        return noise
-    rate, comparisons = estimate_noise(steps)
-    if not comparisons:
-        raise InputError("No state is repeated, so the noise cannot be estimated. State a rate.")
-    return rate
 
 
 def _names_in(before: ArrayLike) -> list[str]:

@@ -50,22 +50,31 @@ def popcount(word: np.uint64) -> int:
 
 
 @helper
-def count_literals(literals: Words, complete: bool, rows: Words, counts: Counts) -> int:
-    """Count the `rows` in which each literal holds, and return the number of rows.
+def count_literals(
+    literals: Words, complete: bool, rows: Words, units: Counts, counts: Counts
+) -> int:
+    """Sum the units of the `rows` in which each literal holds, and return those of all rows.
 
-    In `complete` data a gene that is not off is on, which saves half of the work.
+    `rows` has one run of words for each of the `units`. In `complete` data a gene that is not off
+    is on, which saves half of the work.
     """
-    genes = literals.shape[1] // 2
+    words, genes = len(literals), literals.shape[1] // 2
     counted = genes if complete else 2 * genes
     for literal in range(counted):
         counts[literal] = 0
     total = 0
-    for w in range(len(rows)):
-        word = rows[w]
-        if word:
-            total += popcount(word)
-            for literal in range(counted):
-                counts[literal] += popcount(literals[w, literal] & word)
+    for run in range(len(units)):
+        unit = units[run]
+        for w in range(words):
+            word = rows[run * words + w]
+            if word:
+                total += popcount(word) * unit
+                if unit == 1:  # a loop of its own, since vectors multiply slowly
+                    for literal in range(counted):
+                        counts[literal] += popcount(literals[w, literal] & word)
+                else:
+                    for literal in range(counted):
+                        counts[literal] += popcount(literals[w, literal] & word) * unit
     if complete:
         on = counts[genes:]
         for gene in range(genes):

@@ -1,6 +1,6 @@
 """What an oracle is: something that takes queries and, sooner or later, has results."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
@@ -44,5 +44,5 @@ class Oracle(Protocol):
 class Challenger(Protocol):
     """An oracle that already holds results which nobody asked for."""
 
-    def challenge(self, rules: Mapping[int, Rule]) -> Iterable[Delivery]:
-        """Any results that contradict these genes' rules."""
+    def challenge(self, rules: Mapping[int, Rule], used: Collection[str]) -> Iterable[Delivery]:
+        """Any results that contradict these genes' rules, other than the rows already `used`."""

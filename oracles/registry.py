@@ -9,8 +9,8 @@ from pkgutil import resolve_name
 from typing import Any
 
 from ableloop.logic.errors import InputError
+from ableloop.oracles.flaws import Flaws
 from ableloop.oracles.interface import Oracle
-from ableloop.oracles.simulator import Flaws
 
 ENTRY_POINTS = "ableloop.oracles"
 BUILT_IN = ("lab", "simulator", "replay")

@@ -1,6 +1,6 @@
 """An oracle that answers only with the rows of a recorded table."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -65,14 +65,15 @@ class Replay:
         if pending:
             yield self._delivery([self._answer(query.id, query.record) for query in pending])
 
-    def challenge(self, rules: Mapping[int, Rule]) -> Iterator[Delivery]:
+    def challenge(self, rules: Mapping[int, Rule], used: Collection[str]) -> Iterator[Delivery]:
         """No certificate should stand against a row that was recorded and merely never picked."""
         before, after, places = self._steps.before, self._steps.after, set()
+        unused = np.array([name not in used for name in self._steps.ids], bool)
         for gene, rule in rules.items():
             inputs = before[:, rule.regulators].astype(np.int64)
             known = (inputs != UNKNOWN).all(axis=1) & (after[:, gene] != UNKNOWN)
             rows = inputs.clip(0) @ (1 << np.arange(rule.width))
-            wrong = known & (np.array(list(rule.outputs), int)[rows] != after[:, gene])
+            wrong = known & unused & (np.array(list(rule.outputs), int)[rows] != after[:, gene])
             places.update(np.flatnonzero(wrong)[:1].tolist())
         if places:
             named = (str(self._steps.ids[at]) for at in sorted(places))

@@ -7,38 +7,27 @@ from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
 
 from ableloop.logic.errors import InputError
 from ableloop.logic.formats.models.by_extension import read_model
 from ableloop.logic.network import Network
-from ableloop.logic.records.claims import Record
 from ableloop.logic.records.observations import UNKNOWN, Values, texts_of
 from ableloop.logic.records.queries import Query
 from ableloop.logic.records.results import Result, Results
 from ableloop.logic.validation import validated
+from ableloop.oracles.flaws import Flaws
 from ableloop.oracles.interface import Abilities, Delivery
 
 MODEL_FILE = "oracle/model.bnet"
 
 
-class Flaws(Record):
-    """Chances are for each read-out alone."""
-
-    noise: float = Field(0.0, ge=0, le=0.5)
-    missing: float = Field(0.0, ge=0, le=1)
-    spread: float | None = Field(None, gt=0)
-    """If given, read-outs are continuous: 0 or 1 plus a normal error with this deviation."""
-    hidden: tuple[str, ...] = ()
-    """Genes that can be neither set nor read, and start at random."""
-    seed: int = Field(0, ge=0)
-
-
 class Simulator:
     def __init__(self, network: Network, **flaws: Any) -> None:
         self.network, self.flaws = network, validated(Flaws, flaws, "The simulator's options")
-        for stranger in sorted(set(self.flaws.hidden) - set(network.genes)):
-            raise InputError(f"The hidden gene {stranger!r} is not in the model.")
+        for stranger in sorted(self.flaws.named_genes() - set(network.genes)):
+            raise InputError(
+                f"The simulator's options name {stranger!r}, which is not in the model."
+            )
         self._visible = np.array([gene not in self.flaws.hidden for gene in network.genes])
         self.genes = tuple(gene for gene in network.genes if gene not in self.flaws.hidden)
 
@@ -60,14 +49,29 @@ class Simulator:
         rngs = [
             np.random.default_rng([self.flaws.seed, crc32(query.id.encode())]) for query in pending
         ]
-        before = np.array([rng.random(len(self._visible)) < 0.5 for rng in rngs])
-        before[:, self._visible] = [
-            [query.before[gene] for gene in self.genes] for query in pending
+        before = np.array(list(map(self._start, pending, rngs)))
+        if any(query.kind == "endpoint" for query in pending):
+            after = self._endpoints(pending, before)
+        else:
+            lags = (
+                np.array([rng.random(before.shape[1]) for rng in rngs]) >= self.flaws.update_chance
+            )
+            after = np.where(lags, before, self.network.step(before))
+        sources = sorted(self.flaws.sources(pending))
+        rows = [
+            self._read(pending[at], after[well, self._visible], rngs[at]) for at, well in sources
         ]
-        settling = any(query.kind == "endpoint" for query in pending)
-        after = self._endpoints(pending, before) if settling else self.network.step(before)
-        rows = list(map(self._read, pending, after[:, self._visible], rngs))
         yield Delivery(Results(self.genes, rows, "simulator"))
+
+    def _start(self, query: Query, rng: np.random.Generator) -> NDArray[np.bool_]:
+        """In a lab with conditions, only the genes that are forced off are knocked down."""
+        chances = rng.random((2, len(self._visible)))
+        state, fails = chances[0] < self.flaws.hidden_on, chances[1] < self.flaws.failed_knockdowns
+        state[self._visible] = [
+            query.before[gene] or (failed and (not query.condition or gene in query.forced))
+            for gene, failed in zip(self.genes, fails[self._visible], strict=True)
+        ]
+        return np.asarray(state)
 
     def _endpoints(self, pending: Sequence[Query], before: NDArray[np.bool_]) -> Values:
         """A gene that oscillates has no value to read."""
@@ -77,8 +81,7 @@ class Simulator:
 
     def _read(self, query: Query, true: Values, rng: np.random.Generator) -> Result:
         flaws, as_asked = self.flaws, "=" * len(true)
-        values = true ^ (rng.random(len(true)) < flaws.noise)
-        values[(rng.random(len(true)) < flaws.missing) | (true == UNKNOWN)] = UNKNOWN
+        values = flaws.misread(true, query, self.genes, rng)
         if flaws.spread is None:
             return Result(query.id, as_asked, texts_of(values[None])[0])
         levels = rng.normal(values, flaws.spread).round(4).tolist()

@@ -9,14 +9,12 @@ from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, mo
 from ableloop.inference.ensemble.settings import Search
 from ableloop.logic.formats.priors import checked_prior
 from ableloop.logic.genes import checked_genes
-from ableloop.logic.records.claims import Record
+from ableloop.logic.records.claims import DEFAULT_RISKS, Record
 from ableloop.logic.records.knowledge import Knowledge
 from ableloop.logic.records.observations import Kind, checked_noise
 from ableloop.logic.rule import DEFAULT_MAX_REGULATORS, MAX_REGULATORS
 
 MAX_ROUND_SIZE = 100_000
-_RISKS = {"any-rule": 0.003, "monotone": 0.008}
-"""With few rows to observe, the audit of hidden regulators is nearly the whole cost."""
 
 
 class Design(Record):
@@ -29,6 +27,7 @@ class Design(Record):
     checkpoint: str | None = None
     budget: int | None = Field(None, ge=0)
     risk: float | None = Field(None, ge=1e-6, le=0.1)
+    max_wrong_share: float | None = Field(None, ge=1e-4, le=1)
     noise: Annotated[float | Literal["estimate"], BeforeValidator(checked_noise)] = 0.0
     prior: dict[str, Knowledge] = Field(default_factory=dict)
     conditions: dict[str, dict[str, bool]] = Field(default_factory=dict)
@@ -51,7 +50,7 @@ class Design(Record):
 
     @property
     def risk_limit(self) -> float:
-        return self.risk or _RISKS[self.claim]
+        return self.risk or DEFAULT_RISKS[self.claim]
 
     @model_validator(mode="before")
     @classmethod
@@ -88,6 +87,8 @@ class Design(Record):
     def _audits_suit_the_claim(self) -> Self:
         if (self.protocol, self.claim) == ("paper", "monotone"):
             raise ValueError("the monotone claim needs the audits of the default protocol")
+        if self.protocol == "paper" and self.max_wrong_share:
+            raise ValueError("`max_wrong_share` needs the audits of the default protocol")
         return self
 
     @model_validator(mode="after")

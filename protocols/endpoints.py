@@ -16,10 +16,9 @@ from ableloop.logic.clauses.candidates import clause_space
 from ableloop.logic.clauses.problem import Problem, experiments_of
 from ableloop.logic.clauses.tissue import Tissue
 from ableloop.logic.records.observations import UNKNOWN, Observation, Values, texts_of
+from ableloop.protocols.benches.base import Choice, Planned
 from ableloop.protocols.benches.forcing import Limits
-from ableloop.protocols.benches.free import Choice
 from ableloop.protocols.design import Design
-from ableloop.protocols.planning.queries import Planned
 
 _ROUND = 8
 _MOST_CELLS = 1_000_000

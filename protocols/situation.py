@@ -1,71 +1,64 @@
-"""All that a protocol may know: the design, the observations and its own earlier findings."""
+"""All that a protocol may know: the design, the evidence and its own earlier findings."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, NamedTuple
 from zlib import crc32
 
 import numpy as np
 
-from ableloop.inference.evidence.columns import Evidence
-from ableloop.inference.evidence.noise import estimate_noise
-from ableloop.inference.evidence.prior_knowledge import beliefs_of
+from ableloop.inference.diagnoses.wells import Flags, Layout, WellCheck
+from ableloop.inference.evidence.weighted import Evidence
 from ableloop.inference.kernels import Counts
 from ableloop.inference.search.proposer import Proposer
 from ableloop.inference.search.registry import proposer_named
 from ableloop.inference.search.wiring import Wiring
-from ableloop.logic.records.claims import Finding
+from ableloop.logic.records.claims import Certificate, Finding
 from ableloop.logic.records.observations import Observations, Values
 from ableloop.protocols.design import Design
 
 PATIENCE = 32
-"""After this many fruitless tries, a piece of evidence counts as beyond the oracle."""
+"""After this many fruitless tries, a piece of evidence counts as beyond the oracle. A bench that
+loses two thirds of its read-outs fails so often in a row once in 400,000 times."""
 
-_LARGE = 100
-_GUESSED_NOISE = 0.03
-_ENOUGH_TO_OVERRULE = 100
+_LARGE = 100  # genes; from here, keeping every gene's audits in memory costs more than redoing them
 
 
-def evidence_of(design: Design, observations: Observations) -> tuple[Evidence, int]:
-    """The observations under the design's noise and prior, and the comparisons behind any estimate.
+class Outstanding(NamedTuple):
+    """The states that were asked for, and gave no result or not yet."""
 
-    A stated rate gives way to the estimate if repeats show it to be far too low.
-    """
-    noise = design.noise
-    rate, comparisons = estimate_noise(observations) if noise else (0.0, 0)
-    if isinstance(noise, str):
-        noise = rate if comparisons else _GUESSED_NOISE
-    elif comparisons >= _ENOUGH_TO_OVERRULE and rate > 1.5 * noise + 0.02:
-        noise = rate
-    beliefs = beliefs_of(design.prior, design.genes)
-    return Evidence(observations, noise, beliefs, design.claim == "monotone"), comparisons
+    pending: Values
+    overdue: Values
+    """Still out, but no longer counted on."""
+    infeasible: Values
+    fruitless: Observations
+    """Asked for in vain. `after` is 1 for each gene that went unread."""
+    fruitless_in: Counts
+    """The round that asked for each of those."""
 
 
 @dataclass(frozen=True)
 class Situation:
     design: Design
     evidence: Evidence
-    comparisons: int
-    """The number of repeated read-outs from which the noise is estimated."""
-    asked_in: Counts
-    """The round that asked for each observation; 0 if none did."""
+    layout: Layout
+    drawn: Flags
+    """The observations whose states were drawn at random."""
     findings: Sequence[Finding]
+    certificates: Mapping[str, Certificate]
     rounds: int
     spent: int
     """How much of the budget is used."""
-    pending: Values
-    """The states whose results are expected."""
-    fruitless: Observations
-    """The states that were asked for in vain. `after` is 1 for each gene that went unread."""
-    fruitless_in: Counts
-    """The round that asked for each of those."""
-    overdue: Values
-    """The states that are still out, but no longer counted on."""
-    infeasible: Values
+    outstanding: Outstanding
+    silent: frozenset[int] = frozenset()
+    """The genes whose reporters have failed, and are not yet mended."""
     recorded: Observations | None = None
     """If the oracle is a table, its unused rows. `after` is 1 for a read gene, never its value."""
     assumptions: tuple[str, ...] = ()
     """What the user declared in order to supply these observations."""
+    results: dict[tuple[int, str], Any] = field(default_factory=dict)
+    """What the audits have worked out, by gene and name, for the planner to read."""
 
     @property
     def genes(self) -> int:
@@ -74,11 +67,8 @@ class Situation:
     @property
     def noise(self) -> float | None:
         """None while it is to be estimated and no state has been repeated."""
-        return (
-            None
-            if self.design.noise == "estimate" and not self.comparisons
-            else self.evidence.noise
-        )
+        unknown = self.design.noise == "estimate" and not self.evidence.repeats.compared.any()
+        return None if unknown else self.evidence.model.usual.noise
 
     @property
     def large(self) -> bool:
@@ -88,7 +78,7 @@ class Situation:
     @cached_property
     def barred(self) -> Values:
         """The states not to ask for."""
-        return np.concatenate([self.pending, self.overdue, self.infeasible])
+        return np.concatenate(self.outstanding[:3])
 
     @cached_property
     def proposer(self) -> Proposer:
@@ -98,6 +88,14 @@ class Situation:
     @cached_property
     def wiring(self) -> Wiring:
         return Wiring([finding.rule for finding in self.findings])
+
+    @cached_property
+    def well_check(self) -> WellCheck:
+        return WellCheck(self.evidence, self.layout, self.wiring.rules)
+
+    @cached_property
+    def has_hidden_regulator(self) -> bool:
+        return any(finding.erratic for finding in self.findings)
 
     def rng(self, purpose: str, *keys: int) -> np.random.Generator:
         """Randomness that depends on nothing but the seed and these arguments."""

@@ -1,50 +1,56 @@
-"""For a gene that a lab's limits block, the least extra ability that would unblock it."""
+"""For a gene that nothing more can settle, what would: at best, the least extra ability."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from ableloop.inference.evidence.columns import row_contexts
+from ableloop.inference.evidence.columns import flags_of
 from ableloop.logic.records.claims import Finding
+from ableloop.logic.records.faults import Diagnosis
+from ableloop.protocols.audits.base import Review
+from ableloop.protocols.base import Protocol
 from ableloop.protocols.benches.forcing import Limits
-from ableloop.protocols.confirmation import trial
-from ableloop.protocols.planning.demands import Demands, any_state, coverage
+from ableloop.protocols.planning.demands import Demands, coverage
 from ableloop.protocols.planning.prospects import UNREACHABLE_SHARE, beyond_budget
-from ableloop.protocols.risks import audited_spots, elusive
 from ableloop.protocols.situation import Situation
 
 _NO_CANDIDATE = 'The proposer found no rule that fits. Try `proposer = "hybrid"`.'
-_ELUSIVE = "It may be a wide AND or OR that seldom shows. If it is constant, say so in `prior`."
 _SLOW = "Its audits would take too many wells. Raise `max_forced`, or `budget` above 1,500."
 
 
-def blocked(situation: Situation, gene: int) -> Finding:
-    """The gene's finding, marked as blocked and with the remedy."""
-    finding = situation.findings[gene]
-    note = " ".join(filter(None, [finding.note, _remedy(situation, gene, finding)]))
+def blocked(
+    protocol: Protocol, situation: Situation, gene: int, stall: Diagnosis | None
+) -> Finding:
+    """The gene's finding; if it is unsettled, marked as blocked and with the remedy."""
+    if not (finding := situation.findings[gene]).unsettled:
+        return finding
+    if stall or gene in situation.silent:
+        remedy = "More wells have stopped helping." if stall else "Its reporter has failed."
+    elif finding.rule is None:
+        remedy = _NO_CANDIDATE if any(situation.evidence.read_outs(gene)) else ""
+    else:
+        remedy = _remedy(protocol.review(situation, gene))
+    note = " ".join(filter(None, [finding.note, remedy]))
     return finding.model_copy(update={"blocked": True, "note": note})
 
 
-def _remedy(situation: Situation, gene: int, finding: Finding) -> str:
-    if (rule := finding.rule) is None:
-        return _NO_CANDIDATE if any(situation.evidence.read_outs(gene)) else ""
-    if situation.noise is None:
-        return "No state could be repeated to estimate the noise. State it as a number."
-    if elusive(situation, gene, rule):
-        return _ELUSIVE
-    if cost := beyond_budget(situation, gene, rule):
+def _remedy(review: Review) -> str:
+    situation, gene, rule = review.case
+    finding = situation.findings[gene]
+    failed = (audit for audit in review.audits if audit.name in finding.awaiting)
+    if remedy := next(filter(None, (audit.remedy() for audit in failed)), ""):
+        return remedy
+    if cost := beyond_budget(review):
         return f"A certificate would cost at least {cost:,} more observations. Raise `budget`."
     if situation.recorded is not None:
         return "No unused row of the table would settle it."
     if not situation.design.conditions:
         return "The states that it needs failed, were infeasible or went unread."
-    contexts = row_contexts(rule, np.array(finding.missing_rows, np.int64), situation.genes)
-    rows = Demands.of(gene, contexts, any_state(contexts, situation.genes))
-    cells = coverage(
-        situation, gene, rule, trial(situation, gene, rule, finding.since_round).rows_short
-    )
-    spots = Demands.of(gene, *audited_spots(situation, gene, rule))
+    missing = flags_of(sum(1 << row for row in finding.missing_rows), 1 << rule.width)
+    wants, rows = review.wants(), coverage(gene, rule, situation.genes, missing.astype(np.int64))
+    cells = coverage(gene, rule, situation.genes, wants.rows, wants.cells)
+    spots = wants.blind_spots()[0] if wants.blind_spots else Demands.joined([], 2 * situation.genes)
 
     def unreachable(demands: Demands, limits: Limits) -> float:
         return float(demands.want[~limits.reachable(demands.contexts)].sum())

@@ -11,7 +11,9 @@ from ableloop.logic.formats.files import read_text, write_atomically
 from ableloop.logic.records.claims import Certificate, Record
 from ableloop.logic.records.observations import Observation
 from ableloop.store.chain import Head, Link, unlinked
-from ableloop.store.checker import Checker
+from ableloop.store.checker.certificates import Checker
+from ableloop.store.checker.sets import Sets
+from ableloop.store.checker.terms import Terms
 from ableloop.store.events import CertificatesIssued
 from ableloop.store.state import State
 from ableloop.store.verification import Verification, verify_links
@@ -51,6 +53,9 @@ class CertificateDocument(Record):
     genes: tuple[str, ...]
     asked_in: dict[str, int]
     observations: list[Observation]
+    terms: Terms | None = None
+    drawn: tuple[str, ...] = ()
+    """The observations whose states were drawn at random."""
     checksum: str = ""
 
     @classmethod
@@ -68,17 +73,21 @@ class CertificateDocument(Record):
                 "has no certificate" if gene in state.genes else "is not a gene of this campaign"
             )
             raise InputError(f"{gene!r} {known}. See `ableloop status`.")
+        recorded = bool(then.used_records() - then.unrequested)
         document = cls(
             head=issued_at.hash,
             certificate=state.certificates[gene],
             genes=state.genes,
             asked_in={name: state.asked_in.get(name, 0) for name in then.observations},
-            observations=list(then.observations.values()),
+            observations=then.counted(),
+            terms=Terms.of(then, then.genes.index(gene), then.declared(), recorded),
+            drawn=tuple(sorted(then.drawn())),
         )
         return document.model_copy(update={"checksum": document._digest()})
 
     def verify(self, noted_head: str | None = None) -> Verification:
         claim, size = self.certificate, len(self.genes)
+        terms = self.terms or Terms.stated_by(claim)
         states = (
             s
             for seen in self.observations
@@ -87,14 +96,21 @@ class CertificateDocument(Record):
         if any(len(state) != size or state.strip("01?") for state in states):
             problems = ["An observation is malformed."]
         else:
-            checker = Checker(self.genes, self.observations, self.asked_in)
-            problems = [f"Certificate of {claim.gene}: {p}." for p in checker.problems(claim)]
+            checker = Checker(Sets(self.genes, self.observations, self.asked_in, self.drawn))
+            problems = [
+                f"Certificate of {claim.gene}: {p}." for p in checker.as_issued(claim, terms)
+            ]
         if self.checksum != self._digest():
             problems.append("The file was altered after it was exported.")
         if noted_head not in (None, self.head):
             problems.append("It was issued by another event than the noted one.")
         return Verification(
-            ok=not problems, events=0, head=self.head, certificates=1, problems=problems
+            ok=not problems,
+            events=0,
+            head=self.head,
+            certificates=1,
+            problems=problems,
+            terms=terms.lines(claim),
         )
 
     def _digest(self) -> str:

@@ -10,6 +10,7 @@ from pydantic import AwareDatetime, Field
 
 from ableloop.logic.records.claims import Certificate, Finding, Record
 from ableloop.logic.records.ensemble_report import EnsembleReport
+from ableloop.logic.records.faults import Diagnosis, ErrorModel
 from ableloop.logic.records.observations import Observation
 from ableloop.logic.records.queries import Request
 from ableloop.logic.records.results import Closure
@@ -80,10 +81,28 @@ class ResultsRetracted(Record):
 
 
 class ResultsRestored(Record):
-    """Undoes the retraction of these ids or, where they are not retracted, their closure."""
+    """Undoes the retraction of these ids; else their closure; else what was set aside of them."""
 
     type: Literal["results_restored"] = "results_restored"
     ids: tuple[str, ...]
+    by: str
+    reason: str
+
+
+class ResultsSetAside(Record):
+    """By ableloop itself: whole wells or, if genes are named, only their read-outs.
+
+    Such genes stay unread in later wells too, until the campaign is resumed.
+    """
+
+    type: Literal["results_set_aside"] = "results_set_aside"
+    diagnosis: Diagnosis
+
+
+class CampaignResumed(Record):
+    """A user has seen to the faults that were named."""
+
+    type: Literal["campaign_resumed"] = "campaign_resumed"
     by: str
     reason: str
 
@@ -108,6 +127,14 @@ class GenesAssessed(Record):
     type: Literal["genes_assessed"] = "genes_assessed"
     findings: dict[int, Finding]
     noise: float | None = 0.0
+
+
+class BenchAssessed(Record):
+    """The error rates and the faults, other than those for which results were set aside."""
+
+    type: Literal["bench_assessed"] = "bench_assessed"
+    errors: ErrorModel
+    diagnoses: tuple[Diagnosis, ...] = ()
 
 
 class EnsembleFitted(Record):
@@ -148,9 +175,12 @@ Event = (
     | ResultsCorrected
     | ResultsRetracted
     | ResultsRestored
+    | ResultsSetAside
+    | CampaignResumed
     | QueriesClosed
     | ThresholdsSet
     | GenesAssessed
+    | BenchAssessed
     | EnsembleFitted
     | CertificatesIssued
     | CertificateRevoked

@@ -1,11 +1,12 @@
 """A campaign's state, which is only ever a fold of its events."""
 
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any, assert_never
+from typing import Any, NamedTuple, assert_never
 
 from ableloop.logic.records.claims import Certificate, Finding
+from ableloop.logic.records.faults import NEEDS_ATTENTION, Diagnosis, ErrorModel, ErrorRates
 from ableloop.logic.records.observations import Observation
 from ableloop.logic.records.queries import Request
 from ableloop.logic.records.report import Report, gene_reports
@@ -13,6 +14,11 @@ from ableloop.logic.records.results import Closure
 from ableloop.logic.records.thresholds import Threshold, decided
 from ableloop.store import events
 from ableloop.store.events import Event
+
+
+class Progress(NamedTuple):
+    rounds: int = 0
+    spent: int = 0
 
 
 @dataclass
@@ -31,6 +37,14 @@ class State:
     withdrawn: dict[str, Observation] = field(default_factory=dict)
     """What the retracted wells had read, if anything."""
     restored: set[str] = field(default_factory=set)
+    set_aside: list[Diagnosis] = field(default_factory=list)
+    unread: dict[int, frozenset[str]] = field(default_factory=dict)
+    """By gene position, the wells in which its read-out is set aside."""
+    silent: set[int] = field(default_factory=set)
+    """The genes whose reporters have failed, until the campaign is resumed."""
+    attended: Progress = field(default_factory=Progress)
+    """How far the campaign had come when a user last saw to its faults."""
+    bench: events.BenchAssessed | None = None
     unrequested: set[str] = field(default_factory=set)
     assumptions: dict[str, tuple[str, ...]] = field(default_factory=dict)
     thresholds: dict[int, Threshold] = field(default_factory=dict)
@@ -51,6 +65,48 @@ class State:
         """Every well that was asked for, whatever came of it, and every imported result."""
         return len(self.requests) + len(self.unrequested)
 
+    @property
+    def edge_is_bad(self) -> bool:
+        return any(one.kind == "edge-effect" for one in self._still_aside())
+
+    def counted(self) -> list[Observation]:
+        """The observations, with the read-outs that are set aside unknown."""
+        counted = dict(self.observations)
+        for gene, names in self.unread.items():
+            for seen in (counted[name] for name in names & counted.keys()):
+                counted[seen.id] = replace(
+                    seen, after=f"{seen.after[:gene]}?{seen.after[gene + 1 :]}"
+                )
+        return list(counted.values())
+
+    def drawn(self) -> set[str]:
+        """The ids of the observations whose states were drawn at random."""
+        seen, asked = self.observations, (r for r in self.requests.values() if r.random)
+        return {r.id for r in asked if r.id in seen and r.was_followed(seen[r.id])}
+
+    def declared(self) -> tuple[str, ...]:
+        """What the user assumed in supplying the observations that stand."""
+        standing = {said for name, said in self.assumptions.items() if name in self.observations}
+        return tuple(sorted({sentence for said in standing for sentence in said}))
+
+    def used_records(self) -> set[str]:
+        """The rows of a recorded table that were asked for, or handed in unasked."""
+        return {r.record for r in self.requests.values() if r.record} | self.unrequested
+
+    def error_model(self) -> ErrorModel:
+        return (
+            self.bench.errors if self.bench else ErrorModel(usual=ErrorRates.flips(self.noise or 0))
+        )
+
+    def diagnoses(self) -> list[Diagnosis]:
+        return [*(self.bench.diagnoses if self.bench else ()), *self._still_aside()]
+
+    def latest_bad_plates(self) -> list[Diagnosis]:
+        """Those since the last sound result, and since a user last saw to the campaign."""
+        sound = max([self.attended.rounds, *(self.asked_in.get(n, 0) for n in self.observations)])
+        plates = (one for one in self._still_aside() if one.kind == "bad-plate")
+        return [one for one in plates if self.asked_in[one.wells[0]] > sound]
+
     def report(self) -> Report:
         return Report(
             observations=len(self.observations),
@@ -60,6 +116,7 @@ class State:
             stop_reason=self.stop_reason,
             noise=self.noise,
             genes=gene_reports(self.findings, self.genes),
+            diagnoses=self.diagnoses(),
             ensemble=self.ensemble.report if self.ensemble else None,
         ).with_thresholds(self.thresholds)
 
@@ -68,6 +125,12 @@ class State:
         return State(**{name: copy(value) for name, value in vars(self).items()})
 
     def apply(self, event: Event, at: datetime) -> None:
+        halted = self.stop_reason == NEEDS_ATTENTION
+        self._apply(event, at)
+        if (halted and not self.stop_reason) or isinstance(event, events.CampaignResumed):
+            self.attended = Progress(self.rounds, self.spent)
+
+    def _apply(self, event: Event, at: datetime) -> None:
         match event:
             case events.CampaignCreated():
                 self.tag, self.settings = event.tag, event.settings
@@ -94,6 +157,10 @@ class State:
                 self.retracted.update(event.ids)
             case events.ResultsRestored():
                 self._restore(event.ids)
+            case events.ResultsSetAside():
+                self._set_aside(event.diagnosis)
+            case events.CampaignResumed():
+                self.silent, self.stop_reason = set(), None
             case events.QueriesClosed():
                 self._withdraw(event.ids)
                 self.closed.update(dict.fromkeys(event.ids, event.closure))
@@ -105,6 +172,8 @@ class State:
                 self.noise = event.noise
                 for gene, finding in event.findings.items():
                     self.findings[gene] = finding
+            case events.BenchAssessed():
+                self.bench = event
             case events.EnsembleFitted():
                 self.ensemble = event if event.report else None
             case events.CertificatesIssued():
@@ -120,6 +189,8 @@ class State:
         recorded = {seen.id: decided(seen, self.thresholds) for seen in event.observations}
         self.observations.update(recorded)
         self.unrequested.update(name for name in recorded if name not in self.requests)
+        for gene in self.silent:
+            self.unread[gene] |= recorded.keys() - self.restored
         for name in recorded:
             self.pending.pop(name, None)
             self.withdrawn.pop(name, None)
@@ -141,11 +212,35 @@ class State:
         for name in ids:
             if name in self.retracted:
                 self.retracted.remove(name)
-            else:
-                del self.closed[name]
+            elif self.closed.pop(name, None) is None:
+                self.unread = {gene: names - {name} for gene, names in self.unread.items()}
+                self.silent = {gene for gene in self.silent if self.unread[gene]}
+                continue
             if seen := self.withdrawn.pop(name, None):
                 self.observations[name] = decided(seen, self.thresholds)
             elif name not in self.closed:
                 self.pending[name] = self.requests[name]
         self.restored.update(ids)
         self.stop_reason = None
+
+    def _set_aside(self, diagnosis: Diagnosis) -> None:
+        self.set_aside.append(diagnosis)
+        for gene in map(self.genes.index, diagnosis.genes):
+            self.unread[gene] = self.unread.get(gene, frozenset()) | set(diagnosis.wells)
+            self.silent.add(gene)
+        if not diagnosis.genes:
+            self._withdraw(diagnosis.wells)
+            self.retracted.update(diagnosis.wells)
+
+    def _still_aside(self) -> list[Diagnosis]:
+        """Each cause once, with the wells that have not been restored."""
+        found: dict[str, Diagnosis] = {}
+        for one in self.set_aside:
+            earlier = found[one.message].wells if one.message in found else ()
+            wells = [name for name in (*earlier, *one.wells) if name in self.retracted]
+            if one.genes:
+                unread = self.unread[self.genes.index(one.genes[0])]
+                wells = [name for name in self.observations if name in unread]
+            if wells:
+                found[one.message] = one.model_copy(update={"wells": tuple(wells)})
+        return list(found.values())

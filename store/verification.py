@@ -1,11 +1,17 @@
 """Verifying a whole log: its chain, and each certificate against the observations of its time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from math import isclose
 
-from ableloop.logic.records.claims import Record
+from pydantic import Field
+
+from ableloop.logic.records.base import Record
+from ableloop.logic.records.claims import Certificate
 from ableloop.store import events
 from ableloop.store.chain import BrokenLogError, Head, Link, unlinked
-from ableloop.store.checker import Checker
+from ableloop.store.checker.certificates import Checker
+from ableloop.store.checker.sets import Sets
+from ableloop.store.checker.terms import Terms
 from ableloop.store.state import State
 
 
@@ -18,11 +24,13 @@ class Verification(Record):
     certificates: int
     problems: list[str]
     first_bad_event: int | None = None
+    terms: list[str] = Field(default_factory=list)
+    """For a lone certificate, the terms on which it was checked."""
 
 
 def verify_links(links: Sequence[Link], noted_head: str | None = None) -> Verification:
     """With a head hash that was noted earlier, also check that the log still passes through it."""
-    state, head, checked = State(), Head(), 0
+    state, head, checked, proposed_in = State(), Head(), 0, dict[int, int]()
     problems: list[tuple[int | None, str]] = []
     try:
         for head, entry in unlinked(Head(), links):
@@ -30,18 +38,19 @@ def verify_links(links: Sequence[Link], noted_head: str | None = None) -> Verifi
             if isinstance(event, events.CampaignCreated) != (head.position == 1):
                 raise BrokenLogError(head.position, "does not belong there")
             try:
+                flaws = []
+                if isinstance(event, events.GenesAssessed):
+                    new = (g for g, f in event.findings.items() if f.rule != state.findings[g].rule)
+                    proposed_in |= dict.fromkeys(new, state.rounds)
                 state.apply(event, entry.at)
-            except (LookupError, TypeError):
+                if isinstance(event, events.CertificatesIssued):
+                    flaws = list(_Moment(state).issuing(event.certificates, proposed_in))
+                    checked += len(event.certificates)
+            except (LookupError, TypeError, ValueError):
                 raise BrokenLogError(head.position, "does not follow from those before") from None
-            if isinstance(event, events.CertificatesIssued):
-                checker, checked = _checker(state), checked + len(event.certificates)
-                problems += [
-                    (head.position, f"Event {head.position}, certificate of {claim.gene}: {flaw}.")
-                    for claim in event.certificates
-                    for flaw in checker.problems(claim)
-                ]
-        if not problems:
-            problems += [(None, problem) for problem in _standing_problems(state)]
+            problems += [(head.position, f"Event {head.position}, {flaw}.") for flaw in flaws]
+        if not problems and links:
+            problems += [(None, problem) for problem in _Moment(state).standing()]
     except BrokenLogError as error:
         problems.append((error.position, str(error)))
     if not links:
@@ -58,20 +67,45 @@ def verify_links(links: Sequence[Link], noted_head: str | None = None) -> Verifi
     )
 
 
-def _checker(state: State) -> Checker:
-    return Checker(state.genes, state.observations.values(), state.asked_in)
+class _Moment:
+    """The observations and the terms at one point of the log."""
 
+    def __init__(self, state: State) -> None:
+        self._state, self._position = state, {name: at for at, name in enumerate(state.genes)}
+        self._checker = Checker(Sets(state.genes, state.counted(), state.asked_in, state.drawn()))
+        self._common = state.declared(), bool(state.used_records() - state.unrequested)
 
-def _standing_problems(state: State) -> Iterator[str]:
-    """What is shown as certified now must have a certificate that still holds."""
-    checker = _checker(state)
-    for gene, found in zip(state.genes, state.findings, strict=True):
-        claim = state.certificates.get(gene)
-        shown = (tuple(state.genes[at] for at in found.regulators), found.table)
-        if (found.status == "certified") != bool(claim) or (
-            claim and shown != (claim.regulators, claim.table)
-        ):
-            yield f"The status of {gene} does not match its certificate."
-        elif claim:
-            for problem in checker.problems(claim, as_issued=False):
-                yield f"The standing certificate of {gene}: {problem}."
+    def issuing(
+        self, claims: Sequence[Certificate], proposed_in: Mapping[int, int]
+    ) -> Iterator[str]:
+        """`proposed_in` has the round in which each gene's rule first stood in the log."""
+        for claim in claims:
+            flaws = ["it is malformed"]
+            if (gene := self._position.get(claim.gene)) is not None:
+                flaws = list(self._checker.as_issued(claim, self._terms(gene)))
+                flaws += ["it is not what the log found"] * (not self._matches(gene, claim))
+                early = claim.fixed_after_round < proposed_in.get(gene, 0)
+                flaws += ["its rule is dated earlier than it was proposed"] * early
+            yield from (f"certificate of {claim.gene}: {flaw}" for flaw in flaws)
+
+    def standing(self) -> Iterator[str]:
+        """What is shown as certified now must have a certificate that still holds."""
+        for gene, name in enumerate(self._state.genes):
+            claim, shown = self._state.certificates.get(name), self._state.findings[gene].status
+            if (shown == "certified") != bool(claim) or (claim and not self._matches(gene, claim)):
+                yield f"The status of {name} does not match its certificate."
+            elif claim:
+                for problem in self._checker.as_it_stands(claim, self._terms(gene)):
+                    yield f"The standing certificate of {name}: {problem}."
+
+    def _terms(self, gene: int) -> Terms:
+        return Terms.of(self._state, gene, *self._common)
+
+    def _matches(self, gene: int, claim: Certificate) -> bool:
+        found = self._state.findings[gene]
+        regulators = tuple(self._state.genes[at] for at in found.regulators)
+        return (
+            (regulators, found.table) == (claim.regulators, claim.table)
+            and found.monotone == (claim.monotone_rows is not None)
+            and isclose(found.risk, claim.risk or 0, rel_tol=0.06)
+        )

@@ -61,6 +61,11 @@ def verify(source: Path, head: str | None, as_json: bool) -> None:
     elif outcome.ok:
         events = f"{outcome.events} events and " * bool(outcome.events)
         click.echo(f"Verified {events}{outcome.certificates} certificates.\nHead: {outcome.head}")
+    if outcome.terms and not as_json:
+        lines = [
+            "It was checked on these terms. `verify` on its log shows that they are the log's."
+        ]
+        click.echo("\n".join(map(display.printable, lines + outcome.terms)))
     if not outcome.ok:
         raise click.ClickException("\n".join([f"{source} does not verify.", *outcome.problems]))
 

@@ -14,6 +14,7 @@ from rich.text import Text
 
 from ableloop.logic.comparison import Comparison
 from ableloop.logic.records.ensemble_report import EnsembleReport, Forecast
+from ableloop.logic.records.faults import NEEDS_ATTENTION
 from ableloop.logic.records.report import Report, some
 from ableloop.logic.records.results import Results
 
@@ -50,8 +51,16 @@ def print_report(report: Report) -> None:
     rows = [
         (name, gene.label, gene.rule or "", gene.lacking) for name, gene in report.genes.items()
     ]
-    _print_table(("Gene", "Status", "Rule", "Still needs"), rows)
-    click.echo(f"\n{progress_line(report)}")
+    print_table(("Gene", "Status", "Rule", "Still needs"), rows)
+    click.echo()
+    print_diagnoses(report)
+    click.echo(progress_line(report))
+
+
+def print_diagnoses(report: Report) -> None:
+    for fault in report.diagnoses:
+        wells = f" Wells: {some(fault.wells)}." * bool(fault.wells)
+        click.echo(printable(f"{fault.kind}: {fault.message}{wells}"))
 
 
 def progress_line(report: Report) -> str:
@@ -61,7 +70,8 @@ def progress_line(report: Report) -> str:
     line += f" in {report.rounds} round{'s' * (report.rounds > 1)}" * bool(report.rounds)
     line += f", noise {report.noise:g}" if report.noise else ""
     if report.stop_reason:
-        return f"{line}. Finished: {report.stop_reason}."
+        verb = "Stopped" if report.stop_reason == NEEDS_ATTENTION else "Finished"
+        return f"{line}. {verb}: {report.stop_reason}."
     return line + f", {report.pending} pending" * bool(report.pending) + "."
 
 
@@ -112,7 +122,7 @@ def print_ensemble(report: EnsembleReport, forecasts: dict[str, dict[str, Foreca
         ]
     for header, rows in tables.items():
         if rows:
-            _print_table(header, rows)
+            print_table(header, rows)
             click.echo()
     lines = [*report.notes, *(f"Against the prior: no {text}." for text in report.against_prior)]
     lines += [
@@ -130,12 +140,14 @@ def print_rehearsal(outcome: "Rehearsal") -> None:
     spreads = {"Wells": outcome.wells, "Plates": outcome.plates, "Rounds": outcome.rounds}
     spreads["Certified genes"] = outcome.certified_genes
     rows = [(name, str(s.least), str(s.median), str(s.most)) for name, s in spreads.items()]
-    _print_table(("", "Least", "Median", "Most"), rows)
+    print_table(("", "Least", "Median", "Most"), rows)
     endings = ", ".join(f"{count} {reason}" for reason, count in outcome.stop_reasons.items())
     click.echo(
         f"\nOf {outcome.runs} runs ({endings}), {outcome.exact_runs} found the whole model. "
         f"Wrong certificates: {outcome.wrong_certificates}."
     )
+    for kind, runs in outcome.diagnoses.items():
+        click.echo(f"Diagnosed {kind} in {runs} of them.")
 
 
 def print_history(changes: Sequence["Change"]) -> None:
@@ -149,10 +161,10 @@ def print_history(changes: Sequence["Change"]) -> None:
         )
         for change in changes
     ]
-    _print_table(("Event", "Time (UTC)", "What", "Gene", "Detail and evidence"), rows)
+    print_table(("Event", "Time (UTC)", "What", "Gene", "Detail and evidence"), rows)
 
 
-def _print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     """On a terminal, wrapped and in colour. Elsewhere one line to a row, for `grep`."""
     shown = [i for i in range(len(header)) if any(row[i] for row in rows)]
     cells = [[printable(row[i]) for i in shown] for row in (header, *rows)]

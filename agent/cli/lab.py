@@ -128,6 +128,21 @@ def restore(folder: Path, as_json: bool, **terms: Any) -> None:
         _print_receipt(campaign.reinstate(**terms), campaign.status(), as_json, terms["dry_run"])
 
 
+@click.command()
+@options.folder
+@click.option("--reason", required=True, help="What was mended, for the log.")
+@options.by
+@options.as_json
+def resume(folder: Path, reason: str, by: str | None, as_json: bool) -> None:
+    """Carry on after `needs attention`, once its cause is mended."""
+    with agent.Campaign.open(folder) as campaign:
+        receipt, report = campaign.resume(reason, by=by), campaign.status()
+    if as_json or report.finished:
+        _print_receipt(receipt, report, as_json, dry_run=False)
+    else:
+        click.echo(f"Resumed. Next: ableloop ask {folder} --out SHEET")
+
+
 def _print_receipt(
     receipt: "Receipt", report: "logic.Report", as_json: bool, dry_run: bool
 ) -> None:
@@ -137,9 +152,10 @@ def _print_receipt(
         display.print_json(report, receipt=receipt.model_dump(mode="json"))
     else:
         click.echo("\n".join(map(display.printable, receipt.lines())))
+        display.print_diagnoses(report)
         click.echo(display.progress_line(report))
     if dry_run:
         click.echo("This was a dry run: nothing was recorded.", err=True)
 
 
-COMMANDS = (init, ask, tell, retract, restore)
+COMMANDS = (init, ask, tell, retract, restore, resume)

@@ -1,6 +1,8 @@
 """The command that estimates a campaign's cost."""
 
+import tomllib
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -18,6 +20,13 @@ _ASSUMED_NOISE = 0.05
 @click.option("--true-noise", type=float, help="The simulator's flip rate, if not as stated.")
 @click.option("--missing", type=float, help="The share of read-outs that the simulator drops.")
 @click.option("--spread", type=float, help="Simulate levels of 0 and 1 with this deviation.")
+@click.option(
+    "--fault",
+    "faults",
+    metavar="NAME=VALUE",
+    multiple=True,
+    help="Any option of the simulator, as in TOML: drop_outs=0.1, dead_plates=[2].",
+)
 @click.option("--regulators", default=4, help="With no MODEL, the most regulators of a gene.")
 @click.option("--runs", default=10, help="How many campaigns to simulate.")
 @options.as_json
@@ -27,6 +36,7 @@ def rehearse(
     noise: str | None,
     budget: int | None,
     true_noise: float | None,
+    faults: tuple[str, ...],
     regulators: int,
     runs: int,
     as_json: bool,
@@ -38,19 +48,34 @@ def rehearse(
     from ableloop.logic.records.observations import checked_noise
 
     settings = options.settings_of(config, noise=noise, budget=budget)
-    if true_noise is None and isinstance(checked_noise(settings.get("noise", 0)), str):
+    given = _faults(faults)
+    if (
+        true_noise is None
+        and not given
+        and isinstance(checked_noise(settings.get("noise", 0)), str)
+    ):
         true_noise = _ASSUMED_NOISE
         click.echo(f"Assuming {true_noise:.0%} of flipped read-outs: see --true-noise.", err=True)
     with compile_notice():
         outcome = agent.rehearse(
             logic.read_model(model) if model else None,
             settings=settings,
-            flaws={name: x for name, x in (flaws | {"noise": true_noise}).items() if x is not None},
+            flaws={name: x for name, x in (flaws | {"noise": true_noise}).items() if x is not None}
+            | given,
             runs=runs,
             regulators=regulators,
             progress=lambda done: click.echo(f"{done} of {runs} runs", err=True),
         )
     (display.print_json if as_json else display.print_rehearsal)(outcome)
+
+
+def _faults(options: tuple[str, ...]) -> dict[str, Any]:
+    try:
+        return tomllib.loads("\n".join(options))
+    except tomllib.TOMLDecodeError as error:
+        raise click.UsageError(
+            f"Cannot read --fault ({error}). Write it as drop_outs=0.1."
+        ) from None
 
 
 COMMANDS = (rehearse,)

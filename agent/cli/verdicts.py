@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import click
 
-from ableloop.agent.cli.display import _print_table, printable
+from ableloop.agent.cli.display import print_table, printable
 from ableloop.logic.records.checks import ModelCheck, RuleCheck
 from ableloop.logic.records.predictions import Intervention, Interventions, Prediction
 from ableloop.logic.records.report import some
@@ -20,7 +20,7 @@ def print_predictions(genes: Mapping[str, Prediction]) -> None:
         (name, _outcome(one), _agreement(one), "held" if one.held else _basis(one))
         for name, one in genes.items()
     ]
-    _print_table(("Gene", "Settles", "Agreement", "Rests on"), rows)
+    print_table(("Gene", "Settles", "Agreement", "Rests on"), rows)
     free = [one for one in genes.values() if not one.held]
     click.echo(
         f"\n{_counted(Counter(one.outcome for one in free))}; "
@@ -36,7 +36,7 @@ def print_interventions(found: Interventions) -> None:
         click.echo(f"No feasible set of up to {found.searched_holds} holds is sure to give {goal}.")
     else:
         rows = [(_values(one.hold) or "none needed", _basis(one)) for one in found.sets]
-        _print_table((f"Holds that give {goal}", "Rests on"), rows)
+        print_table((f"Holds that give {goal}", "Rests on"), rows)
     if found.searched_holds < found.max_holds:
         click.echo(f"The search reached its limit after the sets of {found.searched_holds}.")
     if not found.exact:
@@ -50,7 +50,7 @@ def print_check(found: ModelCheck) -> None:
         (name, one.hypothesis, str(one.tested), some(one.against), _repair(one))
         for name, one in found.genes.items()
     ]
-    _print_table(("Gene", "Rule", "Tested in", "Against it", "Repair"), rows)
+    print_table(("Gene", "Rule", "Tested in", "Against it", "Repair"), rows)
     click.echo(
         f"\n{_counted(Counter(one.hypothesis for one in found.genes.values()))}. "
         f"{found.agreement:.1%} of {found.values:,} values agree, "

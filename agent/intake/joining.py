@@ -105,6 +105,7 @@ class Intake:
         return {name: self._notes[name] for name in ids if self._notes.get(name)}
 
     def _id_of(self, row: Result) -> str:
+        row = replace(row, id=row.id.removeprefix(f"{self._state.tag}/"))  # as it is exported
         if QUERY_ID.fullmatch(row.id):
             if row.id.upper() not in self._state.requests:
                 raise InputError(f"{row.id} was never issued by this campaign. Check the id.")

@@ -20,8 +20,10 @@ def retractions(state: State, names: Iterable[str]) -> list[RowAccount]:
 def restorations(state: State, names: Iterable[str]) -> list[RowAccount]:
     """A plate stands for its retracted wells: those that failed did so on their own account."""
     wells = named(state, names)
-    if not any(name in state.retracted or name in state.closed for name in wells):
-        raise InputError("None of these is retracted, failed or infeasible: nothing to restore.")
+    if not wells.keys() & state.retracted.union(state.closed, *state.unread.values()):
+        raise InputError(
+            "None of these is retracted, set aside, failed or infeasible: nothing to restore."
+        )
     rows = {name: _restoration(state, name, singly) for name, singly in wells.items()}
     barred = [n for n, why in state.closed.items() if why == "infeasible"]
     barred = [name for name in barred if name not in state.retracted]
@@ -38,5 +40,7 @@ def _restoration(state: State, name: str, singly: bool) -> RowAccount:
         return account(state, name, "restored", "" if name in state.withdrawn else remark)
     if closure and singly:
         return account(state, name, "restored", f"it was marked {closure}, and awaits a result")
+    if unread := [state.genes[gene] for gene, names in state.unread.items() if name in names]:
+        return account(state, name, "restored", f"it counts for {', '.join(unread)} again")
     remark = f"it is marked {closure}: name it to restore it" if closure else "it is not withdrawn"
     return account(state, name, "skipped", remark)

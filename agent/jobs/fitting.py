@@ -11,6 +11,7 @@ from ableloop.logic.records.observations import UNKNOWN, Observations
 from ableloop.logic.records.report import Report
 from ableloop.logic.records.results import Results
 from ableloop.logic.records.thresholds import decided, thresholds_for
+from ableloop.logic.records.wording import TIME_SERIES
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -50,6 +51,7 @@ def fit_table(
         chosen.max_regulators,
         rescue,
         chosen.checkpoint,
+        series=TIME_SERIES in table.assumptions,
         workers=workers,
         cluster=cluster,
         progress=progress,

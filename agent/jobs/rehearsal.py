@@ -8,14 +8,23 @@ from statistics import median_high
 from typing import Any
 
 from ableloop.agent.pacing import Pacing
+from ableloop.agent.settings import Settings
 from ableloop.agent.starts import simulated
 from ableloop.logic.comparison import compare
 from ableloop.logic.errors import InputError
 from ableloop.logic.network import Network
 from ableloop.logic.random_networks import random_network
-from ableloop.logic.records.claims import Record
+from ableloop.logic.records.base import Record
+from ableloop.logic.records.reagents import Supplies
 
-_NOT_REHEARSED = {*Pacing.model_fields, "oracle", "oracle_options", "database", "log_name"}
+_NOT_REHEARSED = {
+    *Pacing.model_fields,
+    *Supplies.model_fields,
+    "oracle",
+    "oracle_options",
+    "database",
+    "log_name",
+}
 
 
 class Spread(Record):
@@ -33,6 +42,8 @@ class Rehearsal(Record):
     exact_runs: int
     wrong_certificates: int
     stop_reasons: dict[str, int]
+    diagnoses: dict[str, int]
+    """For each kind of fault, the runs that named it."""
 
 
 def rehearse(
@@ -51,7 +62,11 @@ def rehearse(
     design = {key: value for key, value in (settings or {}).items() if key not in _NOT_REHEARSED}
     if runs < 1 or not (model or design.get("genes")):
         raise InputError("A rehearsal needs at least one run, and a model or the genes.")
-    figures, truths, reasons = [], [], Counter[str]()
+    if settings and settings.get("oracle_options"):
+        Settings.of({"genes": model.genes if model else (), **settings}).check_oracle_options(
+            "settings"
+        )
+    figures, truths, reasons, diagnoses = [], [], Counter[str](), Counter[str]()
     for run in range(runs):
         seed = int(design.get("seed", 0)) + run
         genes = tuple(design.get("genes", ()))
@@ -66,6 +81,7 @@ def rehearse(
         figures.append((len(wells), plates, report.rounds, report.counts()["certified"]))
         truths.append(compare(report, network))
         reasons[str(report.stop_reason)] += 1
+        diagnoses.update({fault.kind for fault in report.diagnoses})
         if progress:
             progress(run + 1)
     spreads = [_spread(column) for column in zip(*figures, strict=True)]
@@ -78,6 +94,7 @@ def rehearse(
         exact_runs=sum(not truth.inexact for truth in truths),
         wrong_certificates=sum(len(truth.wrong_certificates) for truth in truths),
         stop_reasons=reasons,
+        diagnoses=dict(sorted(diagnoses.items())),
     )
 
 

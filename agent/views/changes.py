@@ -105,6 +105,15 @@ def _proceedings(event: Event, state: State) -> _Told:
             yield "retracted", None, f"by {event.by}: {event.reason}", event.ids
         case events.ResultsRestored():
             yield "restored", None, f"by {event.by}: {event.reason}", event.ids
+        case events.ResultsSetAside(diagnosis=fault):
+            yield "set aside", next(iter(fault.genes), None), fault.message, fault.wells
+        case events.CampaignResumed():
+            yield "resumed", None, f"by {event.by}: {event.reason}", ()
+        case events.BenchAssessed():
+            known = {(old.kind, old.halts and old.genes) for old in state.diagnoses()}
+            for fault in event.diagnoses:
+                if (fault.kind, fault.halts and fault.genes) not in known:
+                    yield "diagnosed", None, fault.message, fault.wells
         case events.QueriesClosed():
             yield event.closure, None, f"{len(event.ids)} wells", event.ids
         case events.ThresholdsSet():

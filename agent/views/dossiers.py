@@ -5,13 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ableloop.agent.settings import Settings
+from ableloop.agent.snapshot import evidence_of
 from ableloop.inference.search.registry import proposer_named
 from ableloop.inference.search.wiring import Wiring
 from ableloop.logic.formula import formula
 from ableloop.logic.records.claims import Certificate
-from ableloop.logic.records.observations import Observations
 from ableloop.logic.records.report import GeneReport
-from ableloop.protocols.situation import evidence_of
 from ableloop.store.state import State
 
 _WITNESSES, _RIVALS = 3, 6
@@ -48,8 +47,7 @@ class Dossiers:
 
     def __init__(self, state: State, settings: Settings) -> None:
         self.state = state
-        steps = Observations.of(list(state.observations.values()), len(state.genes))
-        self._evidence, _ = evidence_of(settings, steps)
+        self._evidence = evidence_of(state, settings)
         self._wiring = Wiring([finding.rule for finding in state.findings])
         self._proposer = proposer_named(max_regulators=settings.max_regulators)
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import compress
 from typing import NamedTuple, TypeVar
 
+from ableloop.logic.records.plates import SHAPES
 from ableloop.logic.records.queries import Query, Request
 from ableloop.logic.records.reagents import Reagent, Shelf
-from ableloop.protocols.planning.plates import SHAPES
 from ableloop.store.state import State
 
 _Key = TypeVar("_Key")

@@ -12,19 +12,23 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ableloop.inference.evidence.columns import Evidence, flags_of
-from ableloop.inference.evidence.noise import odds_of_flip
+from ableloop.inference.evidence.columns import flags_of
+from ableloop.inference.evidence.weighted import Evidence
 from ableloop.inference.kernels import Counts, Floats, Words, count_literals, helper, kernel
 from ableloop.inference.search.rule_costs import NEW_LAYER, activator_chance, width_odds
 from ableloop.logic.monotone import boundary
 from ableloop.logic.rule import Rule, cofactors
 
-MAX_HIDDEN = 7
-_TEMPER = 0.6
-"""Plain likelihood ratios have mean 1, so stray flips would keep a sum of them from falling."""
-_LONGEST_DEFICIT = 2
-"""Read-outs that favour a rival raise its odds up to this lead. `close_rivals` sees to the rest."""
-_NEGLIGIBLE = 1e-5
+MAX_HIDDEN = 7  # the prior leaves wider exceptions under a thousandth of the risk
+_TEMPER = (0.0, 0.05), (1.0, 0.6)
+"""From a class's error rate to the share of its weight that counts. Plain likelihood ratios have
+mean 1, so where errors are common they would keep a sum of them from falling."""
+_STEP = 0.25  # bits; leads are counted in whole steps
+_LONGEST_DEFICIT = 20
+"""Steps by which read-outs may raise a rival's odds. The search for rivals sees to the rest."""
+_LIKELIHOODS = np.r_[2 ** (-_STEP * np.arange(-_LONGEST_DEFICIT, 67)), 0]
+"""A rival's odds by the lead against it. Below one in 100,000 they add nothing to a risk."""
+_OUTRIGHT = np.r_[np.ones(_LONGEST_DEFICIT + 1), 0]
 _USUAL_WIDEST = 5
 """Rules this wide are expected in any network, even if none has been seen yet."""
 _SCEPTIC = 5
@@ -59,16 +63,16 @@ def blind_spots(
     `odds` and `widest` are the wiring's.
     """
     suspects = evidence.suspects(gene, rule)
+    width = rule.width or int(evidence.is_known_constant(gene, rule))  # as sound as a narrow rule
     hidden = min(MAX_HIDDEN, int(suspects.sum()))
-    sizes, masses = _strata(rule.width, max(widest, rule.width, _USUAL_WIDEST), hidden, draws)
+    sizes, masses = _strata(width, max(widest, rule.width, _USUAL_WIDEST), hidden, draws)
     uniform = rng.random((len(sizes), MAX_HIDDEN))
     cumulative, outputs = _boundary(rule.table, rule.width)
     odds = np.stack([odds, np.ones_like(odds)]) * suspects
     contexts, mass = _survivors(
         evidence.literals,
         evidence.complete,
-        evidence.outcomes[gene],
-        _likelihoods(evidence.noise),
+        *_tests(evidence, gene, rule),
         np.array(rule.regulators, np.int64),
         np.searchsorted(cumulative, uniform[:, -1], side="right"),
         outputs.astype(np.int64),
@@ -82,17 +86,22 @@ def blind_spots(
     return Blind(contexts, mass)
 
 
-@lru_cache(maxsize=64)
-def _likelihoods(noise: float) -> Floats:
-    """A rival's odds by the lead of the read-outs against it, from `-_LONGEST_DEFICIT` up."""
-    leads = np.arange(-_LONGEST_DEFICIT, 128.0)
-    ratios = refutation(noise) ** leads if noise else leads <= 0
-    return np.where(ratios > _NEGLIGIBLE, ratios, 0.0)
+def _tests(evidence: Evidence, gene: int, rule: Rule) -> tuple[Words, Counts, Floats]:
+    """By output, the read-outs that bear on a rival; by row, their steps; and the rival's odds."""
+    planes = evidence.planes(gene)
+    if evidence.exact:  # one read-out refutes it, and none goes against a rule that is audited
+        return planes.reshape(2, -1), np.ones((1 << rule.width, 1), np.int64), _OUTRIGHT
+    weights = evidence.weights(gene, rule)
+    bits = np.interp(weights.miss, *_TEMPER) * [weights.agree, -weights.against]
+    steps = np.rint(bits / _STEP).astype(np.int64).reshape(-1, 1 << rule.width).T.copy()
+    return np.array([planes, planes[::-1]]).reshape(2, -1), steps, _LIKELIHOODS
 
 
-def refutation(noise: float) -> float:
-    """The factor by which a read-out that agrees with the rule lowers the odds of a rival there."""
-    return float(odds_of_flip(noise) ** _TEMPER)
+def refutation(evidence: Evidence, gene: int, rule: Rule) -> float:
+    """The factor by which one more well is expected to lower the odds of a rival that it tests."""
+    weights = evidence.weights(gene, rule)
+    bits = (np.interp(weights.miss, *_TEMPER) * weights.gain).mean()
+    return 0.0 if evidence.exact else float(2**-bits)
 
 
 @lru_cache(maxsize=1024)
@@ -140,6 +149,7 @@ def _survivors(
     literals: Words,
     complete: bool,
     outcomes: Words,
+    steps: Counts,
     likelihoods: Floats,
     regulators: Counts,
     rows: Counts,
@@ -155,8 +165,8 @@ def _survivors(
     genes, width = literals.shape[1] // 2, len(regulators)
     contexts = np.empty((len(sizes), width + MAX_HIDDEN - 1), np.int64)
     mass = np.empty((len(sizes), 2 * genes), np.float32)
-    counts = np.empty((2, 2 * genes), np.int64)
-    inside = np.empty((2, len(literals)), np.uint64)
+    leads = np.empty(2 * genes, np.int64)
+    inside = np.empty(outcomes.shape[1], np.uint64)
     kept = 0
     for i in range(len(sizes)):
         context, output, activators = contexts[kept], outputs[rows[i]], 0
@@ -184,13 +194,9 @@ def _survivors(
             word = ~np.uint64(0)
             for j in range(length):
                 word &= literals[w, context[j]]
-            inside[0, w], inside[1, w] = word & outcomes[output, w], word & outcomes[1 - output, w]
-        leads = counts[0]
-        count_literals(literals, complete, inside[0], leads)
-        if likelihoods[_LONGEST_DEFICIT + 1]:
-            count_literals(literals, complete, inside[1], counts[1])
-            for literal in range(2 * genes):
-                leads[literal] -= counts[1, literal]
+            for at in range(w, len(inside), len(literals)):
+                inside[at] = word & outcomes[output, at]
+        count_literals(literals, complete, inside, steps[rows[i]], leads)
         for j in range(width, length):
             leads[(context[j] + genes) % (2 * genes)] = leads[context[j]] = len(likelihoods)
         chance = 0.5 if sceptic else activator_chance(output, sizes[i] - 1 - activators, activators)

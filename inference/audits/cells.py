@@ -9,8 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ableloop.inference.evidence.columns import Evidence, flags_of, row_contexts
-from ableloop.inference.evidence.noise import cell_margin
+from ableloop.inference.evidence.columns import flags_of
+from ableloop.inference.evidence.weighted import Evidence
+from ableloop.inference.evidence.weights import row_margin, wells_for
+from ableloop.inference.kernels import Counts
 from ableloop.logic.rule import Rule
 
 
@@ -25,42 +27,39 @@ class Swap(NamedTuple):
 
 def shortfalls(evidence: Evidence, gene: int, rule: Rule, depth: int = 1) -> NDArray[np.int32]:
     """Shape (rows, value, genes): how many more agreeing read-outs each cell needs."""
-    agree, disagree = cell_support(evidence, gene, rule)
-    short = np.maximum(max(depth, cell_margin(evidence.noise, rule.width)) - agree + disagree, 0)
+    agree, against = evidence.cell_support(gene, rule)
+    short = np.maximum(depth - agree.sum(axis=0, dtype=np.int32), 0)
+    if not evidence.exact:  # a row's margin, shared between the two values of the other gene
+        weights = evidence.weights(gene, rule)
+        leads = (agree * weights.agree[..., None] - against * weights.against[..., None]).sum(0)
+        gains = np.repeat(evidence.gains(gene, rule)[:, None], 2 * evidence.genes, axis=1)
+        gains[:, [gene, evidence.genes + gene]] = weights.gain[[0, -1]].T
+        short = np.maximum(short, wells_for(row_margin(rule.width) / 2 - leads, gains))
     if evidence.monotone:
         short *= flags_of(evidence.needed(rule), len(short))[:, None]
     return np.asarray(short.reshape(len(short), 2, -1) * evidence.suspects(gene, rule), np.int32)
 
 
-def gaps(evidence: Evidence, gene: int, rule: Rule) -> NDArray[np.bool_]:
-    return shortfalls(evidence, gene, rule) > 0
+def row_shortfalls(evidence: Evidence, gene: int, rule: Rule, times: int = 1) -> Counts:
+    """For each row that the claim needs, the read-outs short of its margin, or of `times`."""
+    agree, _ = evidence.support(gene, rule)
+    bits = row_margin(rule.width) - evidence.leads(gene, rule)
+    short = np.maximum(times - agree, wells_for(bits, evidence.gains(gene, rule)))
+    return np.asarray(short * flags_of(evidence.needed(rule), len(short)))
 
 
-def cell_support(
-    evidence: Evidence, gene: int, rule: Rule
-) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-    """Shape (rows, literals): the read-outs that agree with a rule that fits, and the others."""
-    contexts = row_contexts(rule, np.arange(1 << rule.width), evidence.genes)
-    read = evidence.cell_counts(contexts, evidence.read(gene))
-    if not evidence.noise:
-        return read, np.zeros_like(read)
-    on = evidence.cell_counts(contexts, evidence.outcomes[gene, 1])
-    agree = np.where(flags_of(rule.table, len(contexts))[:, None], on, read - on)
-    return agree, read - agree
+def add_one_rivals(shortfalls: NDArray[np.int32]) -> list[int]:
+    """The genes that could be one more regulator of a rule that fits."""
+    return list(np.flatnonzero(shortfalls.any(axis=(0, 1))).tolist())
 
 
-def add_one_rivals(evidence: Evidence, gene: int, rule: Rule) -> list[int]:
-    """The genes that could be one more regulator, given that the rule fits."""
-    return list(np.flatnonzero(gaps(evidence, gene, rule).any(axis=(0, 1))).tolist())
-
-
-def swap_one_rivals(evidence: Evidence, gene: int, rule: Rule) -> list[Swap]:
+def swap_one_rivals(rule: Rule, shortfalls: NDArray[np.int32]) -> list[Swap]:
     """The swaps that some other function survives, given that the rule fits.
 
     Dropping a regulator merges pairs of rows. The swap fits if no merged cell was read both ways,
     and it leaves room for another function if a merged cell is unseen or merges unequal outputs.
     """
-    unseen = gaps(evidence, gene, rule)
+    unseen = shortfalls > 0
     outputs = flags_of(rule.table, len(unseen))
     rows = np.arange(len(unseen))
     rivals = []

@@ -1,19 +1,15 @@
 """Observations as bit columns: one bit for each observation, 64 to a word."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ableloop.inference.evidence.prior_knowledge import Belief
-from ableloop.inference.kernels import Counts, Floats, Words, count_literals, helper, kernel
-from ableloop.logic.monotone import determining_rows
+from ableloop.inference.kernels import Counts, Words, count_literals, helper, kernel
 from ableloop.logic.records.observations import UNKNOWN, Observations, Values
-from ableloop.logic.rule import Rule, all_rows
-
-_WELL_SEEN = 3
+from ableloop.logic.rule import Rule
 
 
 class Seen(NamedTuple):
@@ -26,49 +22,20 @@ class Seen(NamedTuple):
     least: int
 
 
-class Evidence:
+class Columns:
     """A literal is `value * genes + gene`: it holds where the gene started at that value.
 
     `literals[word, literal]` has the words outermost, so that one pass counts every literal.
     `outcomes[gene, value]` marks the observations that read the gene at that value.
     """
 
-    def __init__(
-        self,
-        observations: Observations,
-        noise: float = 0.0,
-        beliefs: Mapping[int, Belief] | None = None,
-        monotone: bool = False,
-    ) -> None:
-        self.observations, self.noise, self.beliefs = observations, noise, beliefs or {}
-        self.monotone, self._last = monotone, dict[int, Seen]()
+    def __init__(self, observations: Observations) -> None:
+        self.observations, self._last = observations, dict[int, Seen]()
         self.genes = observations.before.shape[1]
         self.complete = bool(observations.before.min(initial=0) != UNKNOWN)
-        columns = _pack(observations.before).transpose(2, 1, 0)
+        columns = packed(observations.before).transpose(2, 1, 0)
         self.literals: Words = np.ascontiguousarray(columns.reshape(-1, 2 * self.genes))
-        self.outcomes: Words = _pack(observations.after)
-
-    @cached_property
-    def xlogx(self) -> Floats:
-        counts = np.arange(len(self.observations) + 1)
-        return np.asarray(counts * np.log2(np.maximum(counts, 1)))
-
-    def belief(self, gene: int, rule: Rule) -> Belief | None:
-        """What was known about the gene, unless this rule goes against it."""
-        belief = self.beliefs.get(gene)
-        return belief if belief and not belief.breaches(rule) else None
-
-    def suspects(self, gene: int, rule: Rule) -> NDArray[np.bool_]:
-        """The genes that could be further regulators."""
-        belief = self.belief(gene, rule)
-        suspects = np.full(self.genes, not belief or belief.candidates is None)
-        suspects[(belief and belief.candidates) or []] = True
-        suspects[list(rule.regulators)] = False
-        return suspects
-
-    def needed(self, rule: Rule) -> int:
-        """The rows that a claim must observe: all, unless only monotone rivals count."""
-        return determining_rows(rule.table, rule.width) if self.monotone else all_rows(rule.width)
+        self.outcomes: Words = packed(observations.after)
 
     def read(self, gene: int) -> Words:
         """The observations in which the gene was read."""
@@ -129,13 +96,6 @@ class Evidence:
             last = self._last[gene] = Seen(regulators, counts, off, on, least)
         return last
 
-    def well_seen(self, gene: int, rule: Rule, times: int = _WELL_SEEN) -> bool:
-        """Whether each row that is needed was seen so often, and none against the rule."""
-        _, counts, off, on, least = self.seen(gene, rule.regulators)
-        if self.monotone:
-            least = counts.sum(axis=0)[flags_of(self.needed(rule), counts.shape[1]) > 0].min()
-        return bool(least >= times and not (on & ~rule.table or off & rule.table))
-
 
 def row_contexts(rule: Rule, rows: Counts, genes: int) -> Counts:
     """The literals that put a state in each of these table rows."""
@@ -145,18 +105,18 @@ def row_contexts(rule: Rule, rows: Counts, genes: int) -> Counts:
 
 def masks_of(flags: NDArray[np.bool_]) -> tuple[int, int]:
     """For each of two rows, the integer whose bit i is its flag i."""
-    packed = np.packbits(flags, axis=1, bitorder="little")
-    both, size = int.from_bytes(packed.tobytes(), "little"), 8 * packed.shape[1]
+    octets = np.packbits(flags, axis=1, bitorder="little")
+    both, size = int.from_bytes(octets.tobytes(), "little"), 8 * octets.shape[1]
     return both & ((1 << size) - 1), both >> size
 
 
 def flags_of(mask: int, size: int) -> NDArray[np.uint8]:
     """A flag for each bit of the mask."""
-    packed = np.frombuffer(mask.to_bytes(size // 8 + 1, "little"), np.uint8)
-    return np.unpackbits(packed, count=size, bitorder="little")
+    octets = np.frombuffer(mask.to_bytes(size // 8 + 1, "little"), np.uint8)
+    return np.unpackbits(octets, count=size, bitorder="little")
 
 
-def _pack(values: Values) -> Words:
+def packed(values: Values) -> Words:
     """Shape (genes, value, words)."""
     count, genes = values.shape
     padded = np.full((genes, 1, max(1, -(-count // 64)) * 64), UNKNOWN, np.int8)
@@ -187,14 +147,14 @@ def _cell_counts(
 ) -> NDArray[np.int32]:
     cells = np.empty((len(contexts), literals.shape[1]), np.int32)
     counts = np.empty(literals.shape[1], np.int64)
-    inside = np.empty(len(among), np.uint64)
+    inside, ones = np.empty(len(among), np.uint64), np.ones(1, np.int64)
     for i in range(len(contexts)):
         for w in range(len(among)):
             inside[w] = among[w]
             for literal in contexts[i]:
                 if literal >= 0:
                     inside[w] &= literals[w, literal]
-        count_literals(literals, complete, inside, counts)
+        count_literals(literals, complete, inside, ones, counts)
         for literal in range(len(counts)):
             cells[i, literal] = counts[literal]
     return cells

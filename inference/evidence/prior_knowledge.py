@@ -11,11 +11,12 @@ import numpy as np
 
 from ableloop.inference.kernels import Floats
 from ableloop.logic.genes import GeneFinder
+from ableloop.logic.monotone import signs_of_rule
 from ableloop.logic.records.knowledge import Knowledge, known_rule
-from ableloop.logic.rule import Rule, cofactors
+from ableloop.logic.rule import Rule
 
-_RULED_OUT = 2.0**-14
-_REQUIRED = 8.0
+_RULED_OUT = 2.0**-14  # odds that three read-outs overcome, even where errors happen
+_REQUIRED = 8.0  # enough to settle ties, and too little to keep a regulator with no effect
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,12 @@ class Belief:
 
     @property
     def candidates(self) -> list[int] | None:
-        """The genes that may be regulators; None if all may."""
-        return None if self.knowledge.is_open else sorted(self.signs)
+        """The genes that may be regulators; None if all may. A known rule rules none out."""
+        return None if self.knowledge.is_open or self.rule else sorted(self.signs)
 
     def weigh(self, odds: Floats) -> Floats:
         """Odds of shape (sign, genes), moved onto the regulators that are allowed."""
-        factors = np.full(odds.shape, 1.0 if self.knowledge.is_open else _RULED_OUT)
+        factors = np.full(odds.shape, 1.0 if self.candidates is None else _RULED_OUT)
         for gene, sign in self.signs.items():
             factors[:, gene] = _REQUIRED if gene in self.required else 1
             if sign != "?":
@@ -48,12 +49,11 @@ class Belief:
         found = [
             f"{self.names[g]} shows no effect" for g in sorted(self.required - {*rule.regulators})
         ]
-        for j, gene in enumerate(rule.regulators):
-            off, on = cofactors(rule.table, rule.width, j)
+        for gene, shown in zip(rule.regulators, signs_of_rule(rule), strict=True):
             sign = self.signs.get(gene)
             if sign is None and not self.knowledge.is_open:
                 found.append(f"{self.names[gene]} is a regulator")
-            elif (sign == "+" and off & ~on) or (sign == "-" and on & ~off):
+            elif sign in ("+", "-") and shown != sign:
                 found.append(f"{self.names[gene]} {'inhibits' if sign == '+' else 'activates'} it")
         return found
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
-from ableloop.inference.evidence.columns import Evidence
+from ableloop.inference.evidence.weighted import Evidence
 from ableloop.inference.neural.beam import candidates
 from ableloop.inference.neural.checkpoints import SHIPPED, trained
 from ableloop.inference.neural.rows import Rows
@@ -36,6 +36,6 @@ class NeuralSource:
         decoded = _DECODED.setdefault(evidence, {})
         if (key := (self, block, max_width)) not in decoded:
             seen, network = evidence.observations, trained(self.checkpoint or SHIPPED)
-            rows = Rows.of(seen.before, seen.after, list(block), evidence.noise)
+            rows = Rows.of(seen.before, seen.after, list(block), evidence.model.usual.noise)
             decoded[key] = candidates(network, rows, self.flat, max_width)
         return decoded[key][gene % size]

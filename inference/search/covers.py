@@ -7,18 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ableloop.inference.evidence.columns import Evidence, flags_of, masks_of
-from ableloop.inference.evidence.noise import NOISY_LEAD, error_cost
+from ableloop.inference.evidence.columns import flags_of, masks_of
 from ableloop.inference.kernels import Counts, Floats
 from ableloop.inference.search.proposer import Candidate
 from ableloop.inference.search.rule_costs import NOT_MONOTONE, NOT_NESTED, width_costs
+from ableloop.inference.search.scoring import Scoring
 from ableloop.logic.formula import literal_count
 from ableloop.logic.rule import Rule, all_rows, input_columns
 
-_TERM_COST = 1.0
-_REPEAT_COST = 1.5
-_WIDEST_FACTORED = 8
-_SIGN_COSTS = (1.4, 0.7)
+_TERM_COST = 1.0  # the bit that says whether another term follows
+_REPEAT_COST = 1.5  # bits for naming a regulator again, which published rules seldom do
+_WIDEST_FACTORED = 8  # factoring a wider table takes longer than the search
+_SIGN_COSTS = (1.4, 0.7)  # bits for an inhibitor and an activator, at two activators to one
 
 
 @lru_cache(maxsize=1024)
@@ -26,6 +26,12 @@ def least_cost(genes: int, width: int) -> float:
     """No rule from `complete_rule` with this many regulators costs less."""
     unordered = float(width_costs(genes)[width]) - lgamma(width + 1) / log(2)
     return unordered + NOT_NESTED + width * min(_SIGN_COSTS)
+
+
+class _Cover(NamedTuple):
+    bits: float
+    table: int
+    terms: int
 
 
 class Partial(NamedTuple):
@@ -36,14 +42,14 @@ class Partial(NamedTuple):
     on: int
 
 
-def pruned(evidence: Evidence, gene: int, support: Sequence[int], lead: int = 1) -> Partial | None:
+def pruned(scoring: Scoring, support: Sequence[int], lead: int = 1) -> Partial | None:
     """A minimal subset of `support` that fits, if it does.
 
-    With noise, a row is observed when one value has this `lead` over the other.
+    Where errors happen, a row is observed when one value leads the other by `lead` units.
     """
-    counts, support = evidence.tally(gene, support), list(support)
+    counts, support, evidence = scoring.tally(support), list(support), scoring.evidence
     while True:
-        off, on = masks_of(counts - counts[::-1] >= lead if evidence.noise else counts > 0)
+        off, on = masks_of(counts > 0 if evidence.exact else counts - counts[::-1] >= lead)
         if off & on or not off or not on:
             return None
         found = Partial(tuple(support), off, on)
@@ -53,7 +59,7 @@ def pruned(evidence: Evidence, gene: int, support: Sequence[int], lead: int = 1)
         del support[idle]
         counts = counts.reshape(2, -1, 2, 1 << idle).sum(axis=2).reshape(2, -1)
         if not evidence.complete:  # rows in which only that gene was unknown now count
-            counts = evidence.tally(gene, support)
+            counts = scoring.tally(support)
 
 
 def _effects(partial: Partial, position: int) -> tuple[bool, bool]:
@@ -66,22 +72,22 @@ def _effects(partial: Partial, position: int) -> tuple[bool, bool]:
 
 
 def complete_rule(
-    evidence: Evidence, gene: int, refunds: Floats, partial: Partial, bound: float = inf
+    scoring: Scoring, refunds: Floats, partial: Partial, bound: float = inf
 ) -> Candidate | None:
     """The shortest rule found with these rows, monotone if they allow.
 
     None if it is sure to cost more than `bound`.
     """
-    support, off, on = partial
+    (support, off, on), evidence = partial, scoring.evidence
     width = len(support)
     rising, falling = zip(*(_effects(partial, j) for j in range(width)), strict=True)
     everywhere, columns = all_rows(width), input_columns(width)
     cost = least_cost(evidence.genes, width) + sum(falling) * (_SIGN_COSTS[0] - _SIGN_COSTS[1])
     cost -= sum(float(refunds[int(up), r]) for up, r in zip(rising, support, strict=True))
     cost += NOT_MONOTONE * sum(a and b for a, b in zip(rising, falling, strict=True))
-    if evidence.noise:
-        counts = evidence.tally(gene, support)
-        if cost + counts.min(axis=0).sum() * error_cost(evidence.noise) > bound:
+    if not evidence.exact:
+        counts = scoring.tally(support)
+        if cost + counts.min(axis=0).sum() * scoring.prices.bits > bound:
             return None
     signed = [c for c, up in zip(columns, rising, strict=True) if up]
     signed += [c ^ everywhere for c, down in zip(columns, falling, strict=True) if down]
@@ -90,42 +96,34 @@ def complete_rule(
         terms = _cover(on, off, literals, width)
         clauses = _cover(off, on, [literal ^ everywhere for literal in literals], width)
         if terms and clauses:
-            forms = terms, (clauses[0], clauses[1] ^ everywhere)
-            shape, table = min((bits + _repeats(form, width), form) for bits, form in forms)
+            forms = terms, clauses._replace(table=clauses.table ^ everywhere)
+            shape, table = min(
+                (f.bits + _repeats(f, width, evidence.exact), f.table) for f in forms
+            )
             rule = Rule(support, table)
-            if evidence.noise and not _earned(rule, counts):
+            if not evidence.exact and _least_gain(rule, counts) < scoring.prices.lead:
                 return None
-            return Candidate(cost + extra + shape + misfit(evidence, gene, rule), rule)
+            return Candidate(cost + extra + shape + scoring.misfit(rule), rule)
     return None
 
 
-def _repeats(table: int, width: int) -> float:
-    """Published rules seldom name a regulator twice. Wide ones are too slow to factor here."""
-    return _REPEAT_COST * (literal_count(table, width) - width) if width <= _WIDEST_FACTORED else 0
+def _repeats(cover: _Cover, width: int, exact: bool) -> float:
+    """For regulators that are named again. A wide table that fits errors has many terms."""
+    if width <= _WIDEST_FACTORED:
+        return _REPEAT_COST * (literal_count(cover.table, width) - width)
+    return 0 if exact else 2 * _REPEAT_COST * max(0, cover.terms - width / 2)
 
 
-def _earned(rule: Rule, counts: Counts) -> bool:
-    """Whether fixing any one regulator, off or on, would add more than a stray error."""
+def _least_gain(rule: Rule, counts: Counts) -> int:
+    """The fewest units of error that fixing one regulator, off or on, would add."""
     outputs, rows = flags_of(rule.table, counts.shape[1]), np.arange(counts.shape[1])
     bits = 1 << np.arange(rule.width)[:, None]
     scores = outputs[np.r_[rows[None], rows & ~bits, rows | bits]] @ (counts[1] - counts[0])
-    return bool(scores[0] - scores[1:].max() >= NOISY_LEAD)
+    return int(scores[0] - scores[1:].max())
 
 
-def misfit(evidence: Evidence, gene: int, rule: Rule) -> float:
-    """The cost of a rule's errors, and a bit for each read-out that it cannot predict."""
-    agree, disagree = evidence.support(gene, rule)
-    errors = int(disagree.sum())
-    return (
-        sum(evidence.read_outs(gene))
-        - int(agree.sum())
-        - errors
-        + errors * error_cost(evidence.noise)
-    )
-
-
-def _cover(wanted: int, banned: int, literals: list[int], width: int) -> tuple[float, int] | None:
-    """Cover `wanted` with ANDs of `literals` that avoid `banned`. Gives the cost and the table.
+def _cover(wanted: int, banned: int, literals: list[int], width: int) -> _Cover | None:
+    """Cover `wanted` with ANDs of `literals` that avoid `banned`.
 
     Each term starts from a row that few literals hold in, and so is hard to cover otherwise. It
     then drops literals, those that exclude the most uncovered rows first.
@@ -151,4 +149,4 @@ def _cover(wanted: int, banned: int, literals: list[int], width: int) -> tuple[f
                 term, length = term & factor, length + 1
         table, terms = table | term, terms + 1
         cost += max(_TERM_COST + log2(comb(width, length) / terms), _TERM_COST)
-    return cost, table
+    return _Cover(cost, table, terms)

@@ -9,8 +9,6 @@ from functools import lru_cache
 
 import numpy as np
 
-from ableloop.inference.evidence.columns import Evidence
-from ableloop.inference.evidence.noise import EXACT, NOISY_LEAD, error_cost
 from ableloop.inference.kernels import (
     Counts,
     Floats,
@@ -25,6 +23,7 @@ from ableloop.inference.kernels import (
 )
 from ableloop.inference.search.proposer import Candidate
 from ableloop.inference.search.rule_costs import NEW_LAYER, activator_chance, width_costs
+from ableloop.inference.search.scoring import EXACT, Scoring
 from ableloop.logic.canalizing import Step, rule_of
 from ableloop.logic.rule import Rule
 
@@ -33,8 +32,7 @@ _KEY, _PARENT, _STEP, _LAYER, _INHIBITORS, _ACTIVATORS = range(6)
 
 
 def find_lists(
-    evidence: Evidence,
-    gene: int,
+    scoring: Scoring,
     refunds: Floats,
     max_width: int,
     beam: int,
@@ -42,14 +40,17 @@ def find_lists(
     margin: float,
 ) -> list[Candidate]:
     """Up to `count` nested canalizing rules that fit, within `margin` bits of the best."""
+    evidence, prices = scoring.evidence, scoring.prices
     costs, steps = _search(
         evidence.literals,
         evidence.complete,
-        evidence.outcomes[gene],
-        evidence.xlogx,
+        scoring.planes,
+        prices.units,
+        scoring.xlogx,
         width_costs(evidence.genes)[: max_width + 1],
         refunds,
-        error_cost(evidence.noise),
+        prices.bits,
+        prices.lead,
         beam,
         count,
         margin,
@@ -106,16 +107,18 @@ def _search(
     literals: Words,
     complete: bool,
     outcomes: Words,
+    units: Counts,
     xlogx: Floats,
     width_costs: Floats,
     refunds: Floats,
     penalty: float,
+    lead: int,
     beam: int,
     count: int,
     margin: float,
 ) -> tuple[Floats, Counts]:
     """Rank unfinished lists by their cost plus the entropy of the rows that they leave."""
-    words, genes, depths = len(literals), literals.shape[1] // 2, len(width_costs) - 1
+    words, genes, depths = outcomes.shape[1], literals.shape[1] // 2, len(width_costs) - 1
     lists = np.empty((depths + 1, beam, 6), np.int64)
     costs = np.empty((depths + 1, beam), np.float64)
     remaining = np.empty((2, beam, 2, words), np.uint64)
@@ -130,7 +133,7 @@ def _search(
     for w in range(words):
         remaining[0, 0, 0, w], remaining[0, 0, 1, w] = outcomes[0, w], outcomes[1, w]
     costs[0, 0] = 0
-    lead, errors = (NOISY_LEAD, len(xlogx)) if penalty < EXACT else (1, 0)
+    errors, per_unit = len(xlogx) if penalty < EXACT else 0, 1 / max(1, lead - 1)
     size, largest_refund = 1, 1.0
     for regulator in range(genes):
         largest_refund = max(largest_refund, refunds[0, regulator], refunds[1, regulator])
@@ -143,8 +146,8 @@ def _search(
             if costs[depth, parent] + width_costs[depth + 1] > bound:
                 continue
             last = here[_STEP] & 1 if depth else -1
-            total = count_literals(literals, complete, rows[0], counts[0])
-            total += count_literals(literals, complete, rows[1], counts[1])
+            total = count_literals(literals, complete, rows[0], units[0], counts[0])
+            total += count_literals(literals, complete, rows[1], units[1], counts[1])
             for output in range(2):
                 for value in range(2):
                     activates = int(value == output)
@@ -163,9 +166,8 @@ def _search(
                         if not other:
                             continue
                         unknown = total - hits[regulator] - misses[regulator] - same - other
-                        cost = (
-                            costs[depth, parent] + step_cost + unknown + penalty * misses[regulator]
-                        )
+                        cost = costs[depth, parent] + step_cost + unknown * per_unit
+                        cost += penalty * misses[regulator]
                         cost -= refunds[activates, regulator]
                         step = 2 * (value * genes + regulator) + output
                         layer = here[_LAYER] + (output != last)
@@ -192,10 +194,11 @@ def _search(
             zeros = ones = 0
             rows, left = remaining[depth & 1, parent], remaining[1 - (depth & 1), size]
             for w in range(words):
-                left[0, w] = rows[0, w] & literals[w, opposite]
-                left[1, w] = rows[1, w] & literals[w, opposite]
-                zeros += popcount(left[0, w])
-                ones += popcount(left[1, w])
+                run, at = divmod(w, len(literals))
+                left[0, w] = rows[0, w] & literals[at, opposite]
+                left[1, w] = rows[1, w] & literals[at, opposite]
+                zeros += popcount(left[0, w]) * units[0, run]
+                ones += popcount(left[1, w]) * units[1, run]
             costs[depth + 1, size] = ranks[size] - entropy(zeros, ones, xlogx)
             size += 1
         if not size:

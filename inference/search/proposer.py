@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, Protocol
 
-from ableloop.inference.evidence.columns import Evidence
+from ableloop.inference.evidence.weighted import Evidence
 from ableloop.inference.search.wiring import Wiring
 from ableloop.logic.rule import Rule
 

@@ -33,12 +33,6 @@ PROPOSERS: dict[str, Callable[[str | None], Sequence["Source"]]] = {
 """From a name to the sources of its candidates, given a checkpoint. A program may add its own."""
 
 
-def checked_proposer(name: str) -> str:
-    if name not in PROPOSERS:
-        raise InputError(f"There is no proposer {name!r}. Choose from: {', '.join(PROPOSERS)}.")
-    return name
-
-
 def proposer_named(
     name: str = "search",
     max_regulators: int = DEFAULT_MAX_REGULATORS,
@@ -46,6 +40,8 @@ def proposer_named(
 ) -> "Proposer":
     from ableloop.inference.search.pool import PooledProposer
 
+    if name not in PROPOSERS:
+        raise InputError(f"There is no proposer {name!r}. Choose from: {', '.join(PROPOSERS)}.")
     if not 1 <= max_regulators <= MAX_REGULATORS:
         raise InputError(f"max_regulators is {max_regulators}. Give 1 to {MAX_REGULATORS}.")
-    return PooledProposer(PROPOSERS[checked_proposer(name)](checkpoint), max_regulators)
+    return PooledProposer(PROPOSERS[name](checkpoint), max_regulators)

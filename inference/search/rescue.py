@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ableloop.inference.evidence.columns import Evidence
+from ableloop.inference.evidence.weighted import Evidence
 from ableloop.inference.search.decision_lists import find_lists
 from ableloop.inference.search.default import extend
 from ableloop.inference.search.pool import Pool
 from ableloop.logic.rule import Rule
 
-_LIST_BEAM = 64
-_BARRED = -1000.0
+_LIST_BEAM = 64  # twice the search's, which the few shortlisted genes make cheap
+_BARRED = -1000.0  # bits, more than any rule costs
 
 _Supports = Sequence[tuple[int, ...]]
 
@@ -43,7 +43,7 @@ def _recombine(pool: Pool, supports: _Supports) -> None:
     """Nested canalizing rules on the genes that any shortlisted rule names."""
     named = np.isin(np.arange(pool.evidence.genes), [gene for group in supports for gene in group])
     refunds = np.where(named, pool.refunds, _BARRED)
-    found = find_lists(pool.evidence, pool.gene, refunds, pool.limit, _LIST_BEAM, 1, 0.0)
+    found = find_lists(pool.scoring, refunds, pool.limit, _LIST_BEAM, 1, 0.0)
     pool.found += [candidate for candidate in found if named[[*candidate.rule.regulators]].all()]
 
 

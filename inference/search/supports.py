@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ableloop.inference.evidence.columns import Evidence
 from ableloop.inference.kernels import (
     Counts,
     Floats,
@@ -17,6 +16,7 @@ from ableloop.inference.kernels import (
     mix,
     offer,
 )
+from ableloop.inference.search.scoring import Scoring
 
 _FITS = 1e9  # taken off the rank of a set that fits, to put it first
 
@@ -37,14 +37,15 @@ class Beams(NamedTuple):
 
 
 def find_supports(
-    evidence: Evidence, gene: int, refunds: Floats, start: Sequence[int], max_width: int, beam: int
+    scoring: Scoring, refunds: Floats, start: Sequence[int], max_width: int, beam: int
 ) -> Beams:
     """The best extensions of `start`, up to the first width at which some fit."""
     sets, ranks = _search(
-        evidence.literals,
-        evidence.complete,
-        evidence.outcomes[gene],
-        evidence.xlogx,
+        scoring.evidence.literals,
+        scoring.evidence.complete,
+        scoring.planes,
+        scoring.prices.units,
+        scoring.xlogx,
         refunds,
         np.array(start, np.int64),
         max_width,
@@ -58,6 +59,7 @@ def _score_additions(
     literals: Words,
     complete: bool,
     support: Counts,
+    units: Counts,
     xlogx: Floats,
     cells: Words,
     counts: Counts,
@@ -73,19 +75,21 @@ def _score_additions(
     depth = path = 0
     while True:
         zeros = ones = np.uint64(0)
-        for w in range(len(literals)):
+        at = 0
+        for w in range(cells.shape[2]):
             if depth:
-                column = literals[w, (path & 1) * genes + support[depth - 1]]
+                column = literals[at, (path & 1) * genes + support[depth - 1]]
                 cells[depth, 0, w] = cells[depth - 1, 0, w] & column
                 cells[depth, 1, w] = cells[depth - 1, 1, w] & column
             zeros |= cells[depth, 0, w]
             ones |= cells[depth, 1, w]
+            at = at + 1 if at + 1 < len(literals) else 0
         if zeros and ones:
             if depth < width:
                 depth, path = depth + 1, path << 1
                 continue
-            total = count_literals(literals, complete, cells[depth, 0], counts[0])
-            total += count_literals(literals, complete, cells[depth, 1], counts[1])
+            total = count_literals(literals, complete, cells[depth, 0], units[0], counts[0])
+            total += count_literals(literals, complete, cells[depth, 1], units[1], counts[1])
             later = counts[:, genes:]
             for gene in range(genes):
                 a, b, c, d = counts[0, gene], counts[1, gene], later[0, gene], later[1, gene]
@@ -103,6 +107,7 @@ def _search(
     literals: Words,
     complete: bool,
     outcomes: Words,
+    units: Counts,
     xlogx: Floats,
     refunds: Floats,
     start: Counts,
@@ -110,7 +115,7 @@ def _search(
     beam: int,
 ) -> tuple[Counts, Floats]:
     """Grow the sets that leave the least entropy, until some leave none."""
-    words, genes = len(literals), literals.shape[1] // 2
+    words, genes = outcomes.shape[1], literals.shape[1] // 2
     sets = np.empty((max_width + 1, beam, max_width), np.int64)
     entries = np.empty((max_width + 1, beam, 3), np.int64)
     ranks = np.empty((max_width + 1, beam), np.float64)
@@ -129,7 +134,7 @@ def _search(
             shortlist[i] = np.inf
         for parent in range(size):
             support, refund = sets[width, parent, :width], 0.0
-            _score_additions(literals, complete, support, xlogx, cells, counts, scores)
+            _score_additions(literals, complete, support, units, xlogx, cells, counts, scores)
             for gene in support:
                 scores[0, gene] = np.inf
                 refund += max(refunds[0, gene], refunds[1, gene])

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ableloop.inference.evidence.columns import Evidence
+from ableloop.inference.evidence.weighted import Evidence
 from ableloop.inference.kernels import Counts, Floats
 from ableloop.logic.monotone import signs_of_rule
 from ableloop.logic.rule import Rule

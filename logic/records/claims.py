@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
-
+from ableloop.logic.records.base import Record as Record
+from ableloop.logic.records.faults import ErrorRates
 from ableloop.logic.rule import Rule
 
 Status = Literal["open", "unique", "certified", "conflicting"]
@@ -16,13 +16,16 @@ Audit = Literal[
     "every-state",
     "variation",
     "rivals",
+    "strays",
+    "read-out",
+    "random-states",
 ]
 
-
-class Record(BaseModel):
-    """Validated when made, and never changed."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+DEFAULT_RISKS = {"any-rule": 0.003, "monotone": 0.008}
+"""The highest that kept wrong certificates below one in a thousand on wide rules. With few rows to
+observe, the audit of hidden regulators is nearly the whole cost, so the second is looser."""
+WORST_GENE = 10
+"""`risk` bounds the mean over the genes. One gene may carry up to this many times as much."""
 
 
 class Finding(Record):
@@ -42,8 +45,10 @@ class Finding(Record):
     """Whether the status holds only among monotone rules."""
     too_wide: bool = False
     """Whether it has outgrown `max_regulators`, so that the rule is a guess that does not fit."""
+    erratic: bool = False
+    """Whether it conflicts because it varies at random in part of its table."""
     risk: float = 0.0
-    """As on its certificate."""
+    """As on its certificate, unrounded."""
 
     @property
     def unsettled(self) -> bool:
@@ -71,12 +76,21 @@ class Certificate(Record):
     risk: float | None
     """The estimated chance that several regulators are missing; None if that was not audited."""
     noise: float = 0.0
-    """The chance, for each read-out alone, that it was flipped."""
+    """The chance, for each read-out alone, that it was flipped; the higher one, if they differ."""
+    errors: ErrorRates | None = None
+    """All the rates that it assumes, if there is more to them than `noise`."""
     margin: int = 1
-    """In every row, the read-outs for the table outnumber those against it by this many."""
+    """In every row, the read-outs for the table outnumber those against it by this many.
+    With `errors`, they are weighed instead, and this is 1."""
     error_bound: float = 0.0
     """A bound on the chance that noise made some row wrong."""
+    wrong_share: float | None = None
+    """At 95% and with no prior, the largest share of random states on which it can be wrong."""
     candidates: tuple[str, ...] | None = None
     """The only genes that the audits considered, if prior knowledge ruled out the rest."""
     assumptions: tuple[str, ...]
     cannot_exclude: str
+
+    @property
+    def rates(self) -> ErrorRates:
+        return self.errors or ErrorRates.flips(self.noise)

@@ -56,6 +56,9 @@ class Observations:
     def __len__(self) -> int:
         return len(self.before)
 
+    def named(self, which: NDArray[np.bool_]) -> tuple[str, ...]:
+        return tuple(map(str, compress(self.ids, which)))
+
     def subset(self, keep: NDArray[np.bool_]) -> "Observations":
         return Observations(list(compress(self.ids, keep)), self.before[keep], self.after[keep])
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ableloop.logic.records.instructions import instruction
-from ableloop.logic.records.observations import Kind
+from ableloop.logic.records.observations import Kind, Observation
 
 Role = Literal["experiment", "replicate", "control"]
 
@@ -30,6 +30,11 @@ class Request:
     condition: str | None = None
     forced: tuple[int, ...] = ()
     kind: Kind = "step"
+    random: bool = False
+    """Whether its state was drawn at random, from all that the oracle can set up."""
+
+    def was_followed(self, seen: Observation) -> bool:
+        return seen.before == self.before and seen.held == self.held
 
     @property
     def held(self) -> str:

@@ -11,6 +11,7 @@ from ableloop.logic.errors import needs_extra
 from ableloop.logic.formula import formula
 from ableloop.logic.records.claims import Audit, Finding, Record, Status
 from ableloop.logic.records.ensemble_report import EnsembleReport
+from ableloop.logic.records.faults import Diagnosis
 from ableloop.logic.records.thresholds import Threshold
 from ableloop.logic.rule import Rule
 
@@ -97,6 +98,7 @@ class Report(Record):
     noise: float | None = 0.0
     """The flip rate in use; None until an estimate can be made."""
     genes: dict[str, GeneReport] = Field(repr=False)
+    diagnoses: list[Diagnosis] = Field(default_factory=list, repr=False)
     ensemble: EnsembleReport | None = Field(default=None, repr=False)
     """In an endpoint campaign, what its models say."""
 

@@ -1,84 +1,27 @@
-"""The states that can be asked for. A bench hands out those of one round, none of them twice."""
+"""A lab that can set every gene."""
 
-from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
-from ableloop.inference.evidence.columns import Evidence
+from ableloop.inference.evidence.columns import Columns
 from ableloop.inference.kernels import Counts, Floats
 from ableloop.logic.records.observations import Observations, Values
+from ableloop.protocols.benches.base import Bench, Choice
 from ableloop.protocols.planning.demands import Demands
 from ableloop.protocols.planning.packing import Ledger
-from ableloop.protocols.situation import PATIENCE, Situation
-
-
-class Choice(NamedTuple):
-    """A state, with the row of a recorded table or the condition that it comes from, if any."""
-
-    state: Values
-    record: str | None = None
-    condition: str | None = None
-    held: tuple[int, ...] | None = None
-    """For an endpoint, the genes that are held at their values in `state`."""
-
-
-class Bench(ABC):
-    """Each method that chooses returns None when there is nothing left to choose."""
-
-    def __init__(self, situation: Situation, rng: np.random.Generator) -> None:
-        self.situation, self.rng = situation, rng
-
-    def attainable(self, demands: Demands) -> Demands:
-        """One gene's demands, less what the oracle cannot supply."""
-        if len(self.situation.fruitless) < PATIENCE or not len(demands.owner):
-            return demands
-        unread = self._fruitless.outcomes[demands.owner[0], 1]
-        tries = self._fruitless.cell_counts(demands.contexts, unread)
-        return demands._replace(want=demands.want * (tries < PATIENCE))
-
-    def affordable(self, demands: Demands, rng: np.random.Generator) -> Demands:
-        return demands.thinned(rng) if self.situation.large else demands
-
-    def horizon(self) -> float | None:
-        """The most queries that one gene's audits may still take; None if they are never slow."""
-        return None
-
-    def packed(self, ledger: Ledger, weights: Floats) -> Choice | None:
-        """A state that is worth much, whether or not it is free to take."""
-        state = ledger.pack(weights, self.rng)
-        return None if state is None else Choice(state)
-
-    @abstractmethod
-    def best(self, ledger: Ledger, weights: Floats) -> Choice | None:
-        """A state that is worth much, if any is worth anything."""
-
-    @abstractmethod
-    def within(self, context: Counts) -> Choice | None:
-        """A random state in which the context holds."""
-
-    def again(self, observation: int) -> Choice | None:
-        """The state of an earlier observation."""
-        state = self.situation.evidence.observations.before[observation].astype(np.int64)
-        return self.within(state * len(state) + np.arange(len(state)))
-
-    def any(self) -> Choice | None:
-        return self.within(np.empty(0, np.int64))
-
-    @cached_property
-    def _fruitless(self) -> Evidence:
-        return Evidence(self.situation.fruitless)
+from ableloop.protocols.situation import Situation
 
 
 class FreeBench(Bench):
     """Every gene can be set."""
 
-    _TRIES = 64
+    _TRIES = 64  # if a tenth of a context's states are free, all miss once in a thousand times
 
     def __init__(self, situation: Situation, rng: np.random.Generator) -> None:
         super().__init__(situation, rng)
-        self._taken = {state.tobytes() for state in situation.barred}
+        self._unaskable = {state.tobytes() for state in situation.barred}
+        self._taken = set(self._unaskable)
 
     def attainable(self, demands: Demands) -> Demands:
         demands = super().attainable(demands)
@@ -95,10 +38,12 @@ class FreeBench(Bench):
         return demands._replace(want=demands.want * (in_cell < size * (1 + own)))
 
     def best(self, ledger: Ledger, weights: Floats) -> Choice | None:
+        """Where errors happen and no other state serves, one is asked for twice in a round."""
         choice = self.packed(ledger, weights)
         if choice is None or self._take(choice.state):
             return choice
-        return self.within(ledger.weighty_context(weights, self.rng))
+        again = not self.situation.evidence.exact and choice.state.tobytes() not in self._unaskable
+        return self.within(ledger.weighty_context(weights, self.rng)) or (choice if again else None)
 
     def within(self, context: Counts) -> Choice | None:
         """Prefers a state that would count towards confirming the newest rule."""
@@ -112,6 +57,13 @@ class FreeBench(Bench):
                 return choice
         return None
 
+    def drawn(self) -> Choice | None:
+        choice = self._random(np.empty(0, np.int64), 0)
+        barred = (
+            choice and (self.situation.outstanding.infeasible == choice.state).all(axis=1).any()
+        )
+        return None if barred else choice
+
     def _random(self, context: Counts, attempt: int) -> Choice | None:
         genes = self.situation.genes
         state = self.rng.integers(0, 2, genes, dtype=np.int8)
@@ -124,13 +76,13 @@ class FreeBench(Bench):
         return free
 
     @cached_property
-    def _barred(self) -> Evidence:
+    def _barred(self) -> Columns:
         states = np.unique(self.situation.barred, axis=0)
-        return Evidence(Observations((), states, np.ones_like(states)))
+        return Columns(Observations((), states, np.ones_like(states)))
 
     @cached_property
     def _recent(self) -> set[bytes]:
         situation = self.situation
         fixed = max(finding.since_round for finding in situation.findings)
-        recent = situation.evidence.observations.before[situation.asked_in > fixed]
+        recent = situation.evidence.observations.before[situation.layout.rounds > fixed]
         return {state.tobytes() for state in recent}

@@ -4,15 +4,16 @@ import numpy as np
 
 from ableloop.inference.kernels import Counts, Floats
 from ableloop.logic.records.observations import Values
+from ableloop.protocols.benches.base import Choice
 from ableloop.protocols.benches.forcing import Flags, Limits
-from ableloop.protocols.benches.free import Choice, FreeBench
+from ableloop.protocols.benches.free import FreeBench
 from ableloop.protocols.planning.demands import Demands
 from ableloop.protocols.planning.packing import Ledger, best_flips
 from ableloop.protocols.situation import Situation
 
-_STARTS = 8
-_FULL_TRIES = 8
-AUDIT_WELLS = 1000
+_STARTS = 8  # demands tried for each query; a lab seldom has more conditions
+_FULL_TRIES = 8  # misses after which the states with the most forced genes have run out
+_AUDIT_WELLS = 1000  # ten plates, which is what a lab will spend unless its budget says more
 
 
 class LimitedBench(FreeBench):
@@ -32,7 +33,7 @@ class LimitedBench(FreeBench):
         """
         if 2 * self._limits.max_forced >= self.situation.genes:
             return None
-        allowance = max(AUDIT_WELLS, 2 / 3 * (self.situation.design.budget or 0))
+        allowance = max(_AUDIT_WELLS, 2 / 3 * (self.situation.design.budget or 0))
         return (allowance - self.situation.spent) / 2
 
     def packed(self, ledger: Ledger, weights: Floats) -> Choice | None:

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from ableloop.inference.evidence.columns import Evidence
+from ableloop.inference.evidence.columns import Columns
 from ableloop.inference.kernels import Counts, Floats
-from ableloop.protocols.benches.free import Bench, Choice
+from ableloop.protocols.benches.base import Bench, Choice
 from ableloop.protocols.planning.demands import Demands
 from ableloop.protocols.planning.packing import Ledger
 from ableloop.protocols.situation import Situation
 
-_SHORTLIST = 512
+_SHORTLIST = 512  # rows; scoring more found no better ones, and took longer than the search
 
 
 class RecordedBench(Bench):
@@ -17,7 +17,7 @@ class RecordedBench(Bench):
         super().__init__(situation, rng)
         assert situation.recorded is not None
         self._table = situation.recorded
-        self._evidence = Evidence(self._table)
+        self._evidence = Columns(self._table)
         self._unused = np.ones(len(self._table), bool)
 
     def attainable(self, demands: Demands) -> Demands:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ableloop.inference.audits.cells import shortfalls
 from ableloop.inference.evidence.columns import flags_of, row_contexts
 from ableloop.inference.kernels import Counts, Floats, kernel
 from ableloop.logic.rule import MAX_REGULATORS, Rule
@@ -14,9 +13,9 @@ from ableloop.protocols.situation import Situation
 
 Wants = NDArray[np.float32]
 
-_RIVALS = 16
-_RIVAL_TEMPER = 0.5
-_ROWS_PER_RIVAL = 2
+_RIVALS = 16  # about what one small round can decide between
+_RIVAL_TEMPER = 0.5  # the search misses many rivals, so those that it finds stand for more
+_ROWS_PER_RIVAL = 2  # so that one of them can be packed with other genes' demands
 
 
 class Demands(NamedTuple):
@@ -78,24 +77,16 @@ def _thin(contexts: Counts, want: Wants, uniform: Floats) -> Wants:
 
 
 def coverage(
-    situation: Situation,
-    gene: int,
-    rule: Rule,
-    rows_short: Counts,
-    only: int | None = None,
-    depth: int = 1,
+    gene: int, rule: Rule, genes: int, rows: Counts | int, cells: NDArray[np.int32] | None = None
 ) -> Demands:
-    """The gaps of the add-one audit, and for each row the read-outs that it is short of.
-
-    `only` is a mask of the rows to consider, and `depth` how often to see each of their cells.
-    """
-    genes = situation.genes
-    cells = shortfalls(situation.evidence, gene, rule, depth).reshape(-1, 2 * genes)
-    gaps = cells.max(axis=1) > 0
-    wanted = gaps | (rows_short > 0)
-    rows = np.flatnonzero(wanted if only is None else wanted & flags_of(only, len(cells)))
-    contexts, want, again = row_contexts(rule, rows, genes), cells[rows].astype("f4"), ~gaps[rows]
-    want[again] = any_state(contexts[again], genes) * rows_short[rows[again], None]
+    """Read-outs that are wanted in each row, and in its cells. Those in cells serve the row too."""
+    short = np.broadcast_to(rows, 1 << rule.width)
+    gaps = np.zeros(len(short), bool) if cells is None else np.asarray(cells.any(axis=(1, 2)))
+    wanted = np.flatnonzero(gaps | (short > 0))
+    contexts = row_contexts(rule, wanted, genes)
+    want = any_state(contexts, genes) * short[wanted, None].astype(np.float32)
+    if cells is not None:
+        want[gaps[wanted]] = cells[gaps].reshape(-1, 2 * genes)
     return Demands.of(gene, contexts, want)
 
 

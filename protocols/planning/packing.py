@@ -10,12 +10,12 @@ from ableloop.inference.kernels import Counts, Floats, helper, kernel
 from ableloop.logic.records.observations import Values
 from ableloop.protocols.planning.demands import Demands, Wants, stacked
 
-_RESTARTS = 4
+_RESTARTS = 4  # more gained under 1% of the wells
 _EFFORT = 1_500_000
 """With more wants than this, a climb is dear and its restarts end much alike."""
-_SWEEPS = 4
-_TINY = 1e-6
-_SKEW = 0.7
+_SWEEPS = 4  # a climb has nearly always ended by then
+_TINY = 1e-6  # above the rounding of 32-bit sums
+_SKEW = 0.7  # below 1, so that starts lean to all off or all on
 
 Objective = tuple[Counts, Wants, Floats, Counts, Counts]
 """The contexts, wants and weights of the demands, and which of them use each literal.

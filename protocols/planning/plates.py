@@ -6,10 +6,9 @@ from string import ascii_uppercase
 
 import numpy as np
 
+from ableloop.logic.records.plates import SHAPES
 from ableloop.logic.records.queries import Request
 from ableloop.protocols.design import Design
-
-SHAPES = {96: (8, 12), 384: (16, 24)}
 
 
 def wells_of(design: Design) -> list[str]:
@@ -45,5 +44,14 @@ def laid_out(
     shuffled = [requests[at] for at in rng.permutation(len(requests))]
     for plate, start in enumerate(range(0, len(shuffled), per_plate), plates + 1):
         contents = shuffled[start : start + per_plate] + [control] * design.controls
-        for well, at in zip(wells, rng.permutation(len(contents)), strict=False):
+        for well, at in zip(
+            _spread(wells, len(contents), rng), rng.permutation(len(contents)), strict=True
+        ):
             yield replace(contents[at], plate=f"P{plate}", well=well)
+
+
+def _spread(wells: list[str], count: int, rng: np.random.Generator) -> list[str]:
+    """So many of the wells, evenly over the rows and at random within each, in their own order."""
+    rows = len({well[0] for well in wells})
+    places = rng.permuted(np.arange(len(wells)).reshape(rows, -1), axis=1)
+    return [wells[at] for at in np.sort(rng.permutation(places).T.ravel()[:count])]

@@ -12,57 +12,70 @@ import numpy as np
 from ableloop.inference.audits.blind_spots import refutation
 from ableloop.inference.executors import each_gene
 from ableloop.inference.kernels import Floats
-from ableloop.logic.records.claims import Finding
+from ableloop.logic.records.claims import WORST_GENE, Finding
 from ableloop.logic.records.observations import Values
-from ableloop.protocols.benches.free import Bench
+from ableloop.logic.rule import Rule
+from ableloop.protocols.audits.base import Reviewer
+from ableloop.protocols.benches.base import Bench
 from ableloop.protocols.planning.demands import Demands, disputes
 from ableloop.protocols.planning.packing import Ledger
-from ableloop.protocols.planning.prospects import prospects
-from ableloop.protocols.risks import WORST_GENE
+from ableloop.protocols.planning.prospects import Prospect, prospects
 from ableloop.protocols.situation import Situation
 
-_URGENCY = 4
-_QUERIES_PER_E_FOLD = 15
-_DISPUTE_WEIGHT = 4
-_DISPUTED_ROUNDS = 4
-_AIM = 0.98
-_SPENT = 0.01
+_URGENCY = 4  # a gene half as far from a certificate weighs a sixteenth, as it will ride along
+_QUERIES_PER_E_FOLD = 15  # the pace at which aimed queries lower the risk on published models
+_DISPUTE_WEIGHT = 4  # about the queries that a wrong rule wastes in a round
+_DISPUTED_ROUNDS = 4  # a rule that has survived this many is hardly ever overturned by a rival
+_AIM = 0.98  # of the limit, so that rounding never costs another round
+_SPENT = 0.01  # of the limit; a smaller risk is not worth a query
 
 
-class Needs:
+class Priorities:
     """The demands of the default protocol: table rows, disputes with rivals, and blind spots."""
 
-    def __init__(self, situation: Situation, bench: Bench) -> None:
+    def __init__(self, situation: Situation, bench: Bench, review: Reviewer) -> None:
         genes, findings, evidence = situation.genes, situation.findings, situation.evidence
         self._names, self._limit = situation.design.genes, _AIM * situation.design.risk_limit
-        found = prospects(situation, bench)
-        self.trials = [one.trial for one in found.values() if one.trial]
+        found = prospects(situation, bench, review)
+        self.wants = [one.wants for one in found.values() if one.wants]
         rows = [one.cells for one in found.values() if one.cells]
         spots = [one.practice for one in found.values() if one.practice]
         audited = [one.audited for one in found.values() if one.audited]
         unsure = [
-            gene for gene, found in enumerate(findings) if _is_disputed(found, situation.rounds)
+            gene
+            for gene, found in enumerate(findings)
+            if _is_disputed(found, situation.rounds) and gene not in situation.silent
         ]
         disputed = each_gene(partial(_disputed, situation, bench), unsure)
         sizes = [sum(len(part.owner) for part in kind) for kind in (rows, disputed, spots)]
         self._rows, self._disputes = slice(sizes[0]), slice(sizes[0], sizes[0] + sizes[1])
         self._spots = slice(sizes[0] + sizes[1], None)
-        keep = refutation(evidence.noise)
+        keep = np.ones(genes)
+        for gene in {*found, *unsure}:
+            keep[gene] = refutation(evidence, gene, findings[gene].rule or Rule((), 0))
+        owners = np.concatenate([np.empty(0, int), *(p.owner for p in (*disputed, *spots))])
         self.ledger = Ledger(
             [*rows, *disputed, *spots],
             genes,
-            keep=np.repeat([1.0, keep, keep], sizes),
+            keep=np.r_[np.ones(sizes[0]), keep[owners]],
             step=np.repeat([1.0, 0.0, 0.0], sizes),
         )
-        self._audit = Ledger(audited, genes, keep)
+        self._audit = Ledger(
+            audited,
+            genes,
+            np.repeat(
+                keep[[g for g, one in found.items() if one.audited]],
+                [len(part.owner) for part in audited],
+            ),
+        )
         self._total_limit = self._limit * max(
-            1, sum(bool(one.audited or not one.trial) for one in found.values())
+            1, sum(_shares_the_limit(findings[gene], one) for gene, one in found.items())
         )
         self._pursued, self._unreachable = np.zeros(genes, bool), np.zeros(genes)
         others = np.ones(genes)
         for gene, one in found.items():
             self._pursued[gene], self._unreachable[gene] = bool(one.practice), one.unreachable
-            if one.trial and (rule := findings[gene].rule):
+            if one.wants and (rule := findings[gene].rule):
                 others[gene] = max(1, evidence.suspects(gene, rule).sum())
         self._outliers = np.array([len(f.regulators) > situation.wiring.widest for f in findings])
         self._others = others[self.ledger.owner[self._rows]]
@@ -116,6 +129,11 @@ class Needs:
                 parts.append(words.format(" and ".join(top)))
         text = "; ".join(parts[:2]) or "confirms the rules on a fresh state"
         return text[0].upper() + text[1:]
+
+
+def _shares_the_limit(found: Finding, prospect: Prospect) -> bool:
+    """Whether its risk will count in the mean. A constant's may never do so."""
+    return found.status == "certified" or bool(prospect.audited and found.regulators)
 
 
 def _is_disputed(found: Finding, rounds: int) -> bool:

@@ -8,27 +8,25 @@ import numpy as np
 
 from ableloop.logic.records.observations import texts_of, values_of
 from ableloop.logic.records.queries import Request
+from ableloop.protocols.benches.base import Planned
 from ableloop.protocols.benches.forcing import Limits
 from ableloop.protocols.design import MAX_ROUND_SIZE, Design
 from ableloop.protocols.planning.plates import laid_out, room_for
-from ableloop.protocols.planning.queries import Planned, plan
 from ableloop.protocols.situation import Situation
 
-MAX_ATTEMPTS = 3
+MAX_ATTEMPTS = 3  # a well that fails three times is not failing by chance
 
 
 def next_round(
     situation: Situation,
     issued: Collection[Request],
     failed: Sequence[Request],
-    planner: Callable[[Situation], Iterator[Planned]] = plan,
+    planner: Callable[[Situation], Iterator[Planned]],
 ) -> list[Request]:
     """`issued` are all earlier requests, and `failed` those of them that failed."""
     design = situation.design
-    left = MAX_ROUND_SIZE if design.budget is None else max(0, design.budget - situation.spent)
-    room = room_for(design, min(left, design.round_size or MAX_ROUND_SIZE))
     ids = {request.id for request in issued} if failed else set()
-    barred = set(texts_of(situation.infeasible)) if design.kind == "step" else set()
+    barred = set(texts_of(situation.outstanding.infeasible)) if design.kind == "step" else set()
 
     def feasible(request: Request) -> bool:
         """The limits may have changed since it was first asked."""
@@ -37,19 +35,26 @@ def next_round(
         return Limits.of(design).allows(request, list(design.conditions))
 
     retries = [r for r in map(_retry, failed) if r and r.id not in ids and feasible(r)]
-    del retries[room:]
+    del retries[room(situation) :]
     if retries:
         again = values_of([retry.before for retry in retries], situation.genes)
-        situation = replace(situation, pending=np.r_[situation.pending, again])
+        pending = np.r_[situation.outstanding.pending, again]
+        situation = replace(situation, outstanding=situation.outstanding._replace(pending=pending))
     requests = list(retries)
-    for planned in islice(planner(situation), (room - len(retries)) // design.replicates):
+    for planned in islice(
+        planner(situation), (room(situation) - len(retries)) // design.replicates
+    ):
         request = _request(design, planned)
-        requests += [request] + [replace(request, role="replicate")] * (design.replicates - 1)
+        requests += [request] + [replace(request, role="replicate", random=False)] * (
+            design.replicates - 1
+        )
     if not requests:
         return []
     earlier = (request for request in issued if request.role == "control")
     model = next(filter(feasible, earlier), requests[-1])
-    control = replace(model, id="", why="Control: the same state on every plate", role="control")
+    control = replace(
+        model, id="", why="Control: the same state on every plate", role="control", random=False
+    )
     plates = len({request.plate for request in issued})
     numbers = count(1 + sum("-" not in request.id for request in issued))
     return [
@@ -58,13 +63,27 @@ def next_round(
     ]
 
 
+def room(situation: Situation) -> int:
+    """The most wells that the next round may have, apart from its controls."""
+    design = situation.design
+    left = MAX_ROUND_SIZE if design.budget is None else max(0, design.budget - situation.spent)
+    return room_for(design, min(left, design.round_size or MAX_ROUND_SIZE))
+
+
 def _request(design: Design, planned: Planned) -> Request:
-    (state, record, condition, forced), why = planned
+    (state, record, condition, forced), why, random = planned
     if forced is None and (start := design.conditions.get(condition or "")):
         forced = tuple(g for g, name in enumerate(design.genes) if start[name] != state[g])
     (before,) = texts_of(state[None])
     return Request(
-        "", before, why, record=record, condition=condition, forced=forced or (), kind=design.kind
+        "",
+        before,
+        why,
+        record=record,
+        condition=condition,
+        forced=forced or (),
+        kind=design.kind,
+        random=random,
     )
 
 

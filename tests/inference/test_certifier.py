@@ -7,7 +7,7 @@ import pytest
 
 from ableloop.inference import lift_cert
 from ableloop.inference.audits.blind_spots import blind_spots
-from ableloop.inference.audits.cells import add_one_rivals, swap_one_rivals
+from ableloop.inference.audits.cells import add_one_rivals, shortfalls, swap_one_rivals
 from ableloop.logic import Rule
 from tests.helpers import all_states, evidence_for, outputs_of
 
@@ -79,7 +79,7 @@ def test_the_audits_find_exactly_the_rivals_that_exist(seed):
         space = version_space(sorted(regulators), before, outputs)
         return any((outputs_of(f, states) != outputs_of(rule, states)).any() for f in space)
 
-    swaps = swap_one_rivals(evidence, 0, rule)
+    swaps = swap_one_rivals(rule, shortfalls(evidence, 0, rule))
     assert {swap[:2] for swap in swaps} == {
         (dropped, added)
         for dropped in rule.regulators
@@ -88,7 +88,7 @@ def test_the_audits_find_exactly_the_rivals_that_exist(seed):
     }
     if rule.width <= 2:
         added = [gene for gene in others if has_rival({*rule.regulators, gene})]
-        assert add_one_rivals(evidence, 0, rule) == added
+        assert add_one_rivals(shortfalls(evidence, 0, rule)) == added
 
 
 @pytest.mark.parametrize("seed", range(30))

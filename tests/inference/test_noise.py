@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 
 from ableloop.inference import fit, lift_cert
-from ableloop.inference.evidence.columns import Evidence
-from ableloop.inference.evidence.noise import error_bound, estimate_noise, row_margin
+from ableloop.inference.evidence.estimation import first_guess
+from ableloop.inference.evidence.weighted import Evidence
+from ableloop.inference.evidence.weights import margin_in_read_outs
 from ableloop.logic import InputError, Observations, compare, parse_bnet, random_network
+from ableloop.logic.records.faults import ErrorModel, ErrorRates
 
 
 def noisy(network, before, rate, rng):
@@ -18,20 +20,25 @@ def test_the_error_bound_holds_for_the_sequential_test():
         .astype(np.int8)
         .cumsum(axis=1, dtype=np.int8)
     )
-    margin = row_margin(noise, 0)
+    margin, bound = margin_in_read_outs(ErrorRates.flips(noise), 0)
     first = (abs(leads) >= margin).argmax(axis=1)
     wrong = (leads[np.arange(len(leads)), first] == -margin).mean()
-    assert 0.7 * error_bound(noise, 0) < wrong < 1.15 * error_bound(noise, 0) <= 0.0035
+    assert 0.7 * bound < wrong < 1.15 * bound <= 0.0035
 
 
 def test_a_row_is_observed_once_its_lead_reaches_the_margin():
     def status(ones, zeros):
         after = np.array([[1]] * ones + [[0]] * zeros, np.int8)
         return lift_cert(
-            Evidence(Observations((), np.zeros_like(after), after), 0.05), 0, ()
+            Evidence(
+                Observations((), np.zeros_like(after), after),
+                ErrorModel(usual=ErrorRates.flips(0.05)),
+            ),
+            0,
+            (),
         ).status
 
-    assert row_margin(0.05, 0) == 2
+    assert margin_in_read_outs(ErrorRates.flips(0.05), 0)[0] == 2
     assert [status(1, 0), status(2, 0), status(2, 1), status(1, 3)] == ["open", "unique"] * 2
 
 
@@ -41,9 +48,9 @@ def test_the_estimate_is_a_close_upper_limit_that_ignores_one_erratic_gene(rate)
     before = np.tile(rng.integers(0, 2, (200, 20), dtype=np.int8), (2, 1))
     after = noisy(network, before, rate, rng)
     after[:, 0] = rng.integers(0, 2, 400)
-    estimate, comparisons = estimate_noise(Observations((), before, after))
-    assert 0.9 * rate <= estimate <= 1.2 * rate + 0.003
-    assert comparisons == 200 * 19
+    model = first_guess(Evidence(Observations((), before, after)), None)
+    assert 0.9 * rate <= model.usual.noise <= 1.2 * rate + 0.003
+    assert list(model.own) == [0]
 
 
 def test_proposals_tolerate_errors(cell_cycle):

@@ -76,3 +76,14 @@ def test_a_declared_time_series_stands_on_the_certificate(tmp_path):
     with replayed(tmp_path / "c", tmp_path / "series.csv", time_series=True) as campaign:
         assert campaign.run().genes["A"].rule == "!B"
         assert "time series" in campaign.certificates()["A"].assumptions[-1]
+
+
+def test_no_row_of_a_noisy_table_votes_twice(tmp_path):
+    network, rng = random_network(6, 2, seed=0), np.random.default_rng(0)
+    before = rng.integers(0, 2, (100, 6))
+    after = network.step(before) ^ (rng.random(before.shape) < 0.05)
+    table = write_table(tmp_path / "table.csv", network.genes, before, after)
+    with replayed(tmp_path / "c", table, noise=0.05) as campaign:
+        report, state = campaign.run(), campaign.journal.current()
+    rows = [request.record for request in state.requests.values()] + list(state.unrequested)
+    assert report.observations == len(rows) == len(set(rows)) <= 100

@@ -1,4 +1,5 @@
 import csv
+from dataclasses import replace
 
 import pytest
 
@@ -50,10 +51,15 @@ def test_rules_that_look_simpler_than_they_are(tmp_path, rule):
     assert_solved(run(tmp_path, network), network)
 
 
-@pytest.mark.parametrize(("others", "prior"), [(8, {}), (20, {"Y": {"rule": "0"}})])
-def test_a_constant_is_certified_among_few_genes_or_by_a_prior(tmp_path, others, prior):
+@pytest.mark.parametrize("others", [8, 20])
+def test_a_constant_is_certified_only_by_a_prior(tmp_path, others):
     network = parse_bnet("".join(f"G{n}, G{(n + 1) % others}\n" for n in range(others)) + "Y, 0")
-    assert_solved(run(tmp_path, network, prior=prior), network)
+    with simulated(tmp_path, network) as campaign:
+        report = campaign.run()
+        assert (report.stop_reason, report.counts()["certified"]) == ("needs attention", others)
+        campaign.configure(prior={"Y": {"rule": "0"}})
+        assert_solved(campaign.run(), network)
+        assert campaign.verify().problems == []
 
 
 def test_the_papers_protocol_claims_only_its_own_audits(tmp_path, cell_cycle):
@@ -95,7 +101,9 @@ def test_a_resumed_campaign_asks_what_an_uninterrupted_one_would(tmp_path, cell_
     with Campaign.create(tmp_path / "b" / "c", cell_cycle.genes, seed=5) as steady:
         while queries := steady.ask():
             with Campaign.open(tmp_path / "a" / "c") as resumed:
-                assert resumed.ask() == queries
+                assert [replace(q, campaign="") for q in resumed.ask()] == [
+                    replace(q, campaign="") for q in queries
+                ]
             with Campaign.open(tmp_path / "a" / "c") as resumed:
                 for campaign in steady, resumed:
                     campaign.tell(answers(cell_cycle, queries))

@@ -25,7 +25,14 @@ def test_wells_avoid_the_edge_and_every_plate_has_its_controls(tmp_path):
 def test_a_large_plate(tmp_path):
     with Campaign.create(tmp_path, NETWORK.genes, first_round=385, plate_wells=384) as campaign:
         *_, last, spill = campaign.ask()
-    assert (last.plate, last.well, spill.plate, spill.well) == ("P1", "P24", "P2", "A01")
+    assert (last.plate, last.well, spill.plate) == ("P1", "P24", "P2")
+
+
+def test_a_small_round_is_spread_over_the_plate(tmp_path):
+    with Campaign.create(tmp_path, NETWORK.genes) as campaign:
+        wells = [query.well for query in campaign.ask()]
+    assert Counter(well[0] for well in wells) == dict.fromkeys("ABCDEFGH", 2)
+    assert len({well[1:] for well in wells}) > 6
 
 
 def test_controls_and_replicates_count_in_the_round_and_the_budget(tmp_path):

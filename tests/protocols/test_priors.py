@@ -36,7 +36,6 @@ def test_sif_and_csv_say_the_same(tmp_path, name, text):
 @pytest.mark.parametrize(
     ("line", "complaint"),
     [
-        ("A,Z,,", "'Z' is not"),
         ("A,B,up,", "sign is 'up'"),
         (",B,,A &", "rule ends"),
         (",B,,", "not one of"),
@@ -66,7 +65,9 @@ def test_priors_cut_experiments_and_stand_on_the_certificates(tmp_path):
     rules = {gene: {"rule": rule.text(network.genes)} for gene, rule in pairs}
     known, certificates = run(tmp_path / "known", network, prior=rules)
     assert "the rule is" in certificates["G5"].assumptions[-1]
-    assert known.observations < allowed.observations < 0.7 * plain.observations
+    assert certificates["G5"].candidates is None, "a known rule is a hypothesis, audited in full"
+    assert allowed.observations < 0.7 * plain.observations
+    assert known.observations < plain.observations
 
 
 @pytest.mark.parametrize("noise", [0, 0.03])

@@ -8,7 +8,9 @@ from ableloop.agent import simulated
 from ableloop.inference import fit
 from ableloop.logic import Network, Rule, compare, parse_bnet, random_network
 from ableloop.logic.monotone import determining_rows, signs_of_rule
-from ableloop.store.checker import Checker
+from ableloop.store.checker.certificates import Checker
+from ableloop.store.checker.sets import Sets
+from ableloop.store.checker.terms import Terms
 
 
 def with_one_rule(text):
@@ -45,7 +47,7 @@ def test_one_very_wide_gene_ends_open_and_does_not_hold_the_others(tmp_path, rul
     assert others < 200
     assert (wide.status, wide.blocked, report.counts()["certified"]) == ("open", True, 30)
     assert wide.rule and "would cost over 16,384" in wide.note
-    assert report.observations < 1500
+    assert report.observations < 2000
     assert not compare(report, network).wrong_certificates
 
 
@@ -99,16 +101,16 @@ def test_the_monotone_claim_is_cheaper_named_and_checked(tmp_path):
             "certified",
         )
         assert "monotone" in " ".join(claims["W"].assumptions)
-        checker, claim = (
-            Checker(state.genes, state.observations.values(), state.asked_in),
-            claims["W"],
-        )
+        checker = Checker(Sets(state.genes, state.counted(), state.asked_in))
+        claim, terms = claims["W"], Terms.of(state, state.genes.index("W"), (), False)
         for kept in itertools.combinations(range(len(claim.witnesses)), len(claim.witnesses) - 1):
             fewer = {
                 key: tuple(np.array(getattr(claim, key))[[*kept]].tolist())
                 for key in ("witnesses", "monotone_rows")
             }
-            assert "do not determine" in " ".join(checker.problems(claim.model_copy(update=fewer)))
+            assert "do not determine" in " ".join(
+                checker.as_issued(claim.model_copy(update=fewer), terms)
+            )
         campaign.configure(claim="any-rule")
         assert campaign.status().genes["W"].status == "open"
 

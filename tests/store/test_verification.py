@@ -6,10 +6,13 @@ import numpy as np
 import pytest
 
 from ableloop.agent import Campaign, simulated
-from ableloop.inference.audits.cells import add_one_rivals, swap_one_rivals
+from ableloop.inference.audits.cells import add_one_rivals, shortfalls, swap_one_rivals
 from ableloop.logic import Certificate, Observation, Rule
+from ableloop.logic.records.faults import ErrorRates
 from ableloop.store.chain import Head, linked
-from ableloop.store.checker import Checker
+from ableloop.store.checker import audits
+from ableloop.store.checker.sets import Sets
+from ableloop.store.checker.table import Table
 from ableloop.store.events import CertificatesIssued
 from ableloop.store.verification import verify_links
 from tests.helpers import cli, cli_json, evidence_for, outputs_of
@@ -89,7 +92,11 @@ def test_the_checker_and_the_audits_agree(seed):
     outputs = outputs_of(rule, before)
     rows = enumerate(zip(before, outputs, strict=True))
     seen = [Observation(str(n), "".join(map(str, x)), f"{y}????") for n, (x, y) in rows]
-    for audit, rivals in ("add-one", add_one_rivals), ("swap-one", swap_one_rivals):
+    gaps = shortfalls(evidence_for(before, outputs), 0, rule)
+    for audit, rivals in (
+        ("add-one", add_one_rivals(gaps)),
+        ("swap-one", swap_one_rivals(rule, gaps)),
+    ):
         claim = Certificate.model_construct(
             gene="A",
             regulators=("B", "C"),
@@ -98,8 +105,8 @@ def test_the_checker_and_the_audits_agree(seed):
             audits=(audit,),
             fixed_after_round=0,
         )
-        problems = list(Checker("ABCDE", seen, {}).problems(claim))
-        assert len(problems) == len(rivals(evidence_for(before, outputs), 0, rule))
+        problems = list(audits.rivals(Table(Sets("ABCDE", seen, {}), claim, ErrorRates())))
+        assert len(problems) == len(rivals)
 
 
 def test_an_exported_log_verifies_alone_and_imports_whole(done, tmp_path, database):
@@ -126,6 +133,7 @@ def test_an_exported_certificate_verifies_alone(done, tmp_path):
     exported = tmp_path / "C.json"
     cli("export", done.path, "--certificate", "C", "--out", exported)
     assert cli_json("verify", exported)["certificates"] == 1
+    assert "Errors: none.\nPossible regulators: all genes." in cli("verify", exported).stdout
     text = exported.read_text()
     exported.write_text(text.replace('"table": "0111"', '"table": "0110"'))
     assert "contradicts" in cli("verify", exported, ok=False).stderr

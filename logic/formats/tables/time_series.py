@@ -20,8 +20,7 @@ from ableloop.logic.formats.tables.series_layouts import Layout, Point, is_name_
 from ableloop.logic.formats.tables.times import is_time_header, numeral_of, times_of
 from ableloop.logic.genes import GeneFinder, checked_genes
 from ableloop.logic.records.results import Result, Results, Skipped
-
-ASSUMPTION = "Consecutive points of a time series are one update apart, as the user declared."
+from ableloop.logic.records.wording import TIME_SERIES
 
 _JITTER = 0.1  # the share by which a gap may differ from the usual one
 _MISSING = 1.5  # times the usual gap, beyond which a point is missing
@@ -95,7 +94,7 @@ def _results_of(grid: Grid, source: str, genes: Sequence[str] | None) -> Results
         (f"gene {g}", "not in the table") for g, c in zip(genes, columns, strict=True) if not c
     ]
     steps = grid.titled(steps)
-    return Results(genes, steps, source, skipped + layout.unused(), assumptions=(ASSUMPTION,))
+    return Results(genes, steps, source, skipped + layout.unused(), assumptions=(TIME_SERIES,))
 
 
 def _spellings(named: list[str], genes: Sequence[str]) -> list[str]:

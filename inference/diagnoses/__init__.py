@@ -1,0 +1,1 @@
+"""Naming the faults of a bench: their cause, the genes and the wells, and the remedy."""

@@ -1,0 +1,46 @@
+"""What repeated states say about errors, whatever the rules are."""
+
+from math import sqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from ableloop.inference.evidence.columns import Columns
+from ableloop.inference.evidence.statistics import surprise, upper_limit
+from ableloop.inference.kernels import Counts, Floats
+from ableloop.logic.records.observations import UNKNOWN
+
+_ERRATIC = 3.0  # nats; low, since it only confirms that errors which stand out are random
+
+
+class Repeats(NamedTuple):
+    """For each gene, the read-outs that were compared with an earlier one, and how many differ."""
+
+    compared: Counts
+    unequal: Counts
+
+    @classmethod
+    def of(cls, columns: Columns) -> "Repeats":
+        """Each observation is compared with the last one of the same, fully known state."""
+        seen = columns.observations
+        whole = np.flatnonzero((seen.before != UNKNOWN).all(axis=1))
+        order = whole[np.argsort(columns.states[whole], kind="stable")]
+        same = np.flatnonzero(np.diff(columns.states[order]) == 0)
+        first, second = seen.after[order[same]], seen.after[order[same + 1]]
+        compared = (first != UNKNOWN) & (second != UNKNOWN)
+        return cls(compared.sum(axis=0), (compared & (first != second)).sum(axis=0))
+
+    def discord(self) -> Floats:
+        """How surprising each gene's differences are, at the rate of all the other genes."""
+        compared, unequal = self
+        usual = (unequal.sum() - unequal + 1) / (compared.sum() - compared + 2)
+        return surprise(unequal, compared, usual)
+
+    def is_erratic(self, gene: int) -> bool:
+        """Whether the gene differs from itself more than the others do. No rule explains that."""
+        return bool(self.unequal[gene] > 1 and self.discord()[gene] > _ERRATIC)
+
+
+def flip_rate(unequal: float, compared: float) -> float:
+    """An upper limit on the rate of flips. Two read-outs differ if just one of them is flipped."""
+    return (1 - sqrt(1 - 2 * min(0.5, upper_limit(unequal, compared)))) / 2

@@ -1,0 +1,53 @@
+"""What audits and certificates say, in words. Stored certificates are checked against these."""
+
+from collections.abc import Iterator
+
+from ableloop.logic.records.claims import Audit
+from ableloop.logic.records.faults import ErrorRates
+
+MEANINGS: dict[Audit, str] = {
+    "swap-one": "no rival with one regulator swapped",
+    "add-one": "no rival with one regulator added",
+    "stability": "unchanged through two rounds",
+    "confirmation": "right on fresh states",
+    "hidden-regulators": "little risk that several regulators are missing",
+    "every-state": "every state was observed",
+    "variation": "no more errors than the bench's rates explain",
+    "rivals": "no rival fits the noisy data nearly as well",
+    "strays": "each unexpected read-out was repeated and outvoted",
+    "read-out": "its reporter was lately seen both off and on",
+    "random-states": "right on enough random states",
+}
+
+CANNOT_EXCLUDE = {
+    "default": "Two or more further regulators that matter only together, "
+    "and regulators that are not among the campaign's genes.",
+    "paper": "One or more further regulators, whether or not among the campaign's genes.",
+}
+
+TIME_SERIES = "Consecutive points of a time series are one update apart, as the user declared."
+MONOTONE = "The true rule is monotone: each regulator only ever activates, or only ever inhibits."
+
+
+def assumed(rates: ErrorRates, stated: bool) -> Iterator[str]:
+    """The observation model: how the system moves, and how it is set and read."""
+    if rates.lag:
+        yield (
+            "In each observation, each gene of a deterministic Boolean network takes its rule's "
+            f"value or, with probability {rates.lag:g}, keeps its own."
+        )
+    else:
+        yield "Each observation is one synchronous update of a deterministic Boolean network."
+    if not rates.noise:
+        yield "Starting states and read-outs are exact."
+        return
+    starts = "Starting states are exact."
+    if rates.really_on:
+        starts = f"A gene that is set off is on with probability {rates.really_on:g}."
+    chance = f"each with probability {rates.noise:g}"
+    if rates.false_on != rates.false_off:
+        chance = (
+            f"off to on with probability {rates.false_on:g}, on to off with {rates.false_off:g}"
+        )
+    source = "as stated" if stated else "an upper estimate from repeats and from the rules' errors"
+    yield f"{starts} Read-outs are flipped independently, {chance} ({source})."

@@ -1,0 +1,10 @@
+"""Which protocol a design asks for."""
+
+from ableloop.protocols.base import Protocol
+from ableloop.protocols.default import Default
+from ableloop.protocols.design import Design
+from ableloop.protocols.paper import Paper
+
+
+def protocol_of(design: Design) -> Protocol:
+    return Paper() if design.protocol == Paper.name else Default()

@@ -1,0 +1,1 @@
+"""Rechecking certificates. It shares no code with the learner, whose faults so cannot hide."""
