@@ -200,7 +200,9 @@ class Agent:
         if situation != self._asked_at:
             try:
                 self.campaign.ask()
-            except SupplyError as error:  # a refill changes the settings, and so the situation
+            except SupplyError as error:  # keep collecting, for as long as results are awaited
+                if not state.pending:
+                    raise
                 logger.warning("%s", error)
             self._asked_at = situation
 

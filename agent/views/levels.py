@@ -14,12 +14,16 @@ class Level(NamedTuple):
 
 
 def levels_by_row(state: State, gene: int) -> dict[str, list[Level]]:
-    """A row is named by its regulators' values, such as `01`. A held gene's level is left out."""
+    """A row is named by its regulators' values, such as `01`.
+
+    Levels of a gene that was held, or that are set aside, are left out.
+    """
     regulators, rows = state.findings[gene].regulators, dict[str, list[Level]]()
     for seen in state.observations.values() if gene in state.thresholds else ():
         level = (seen.raw_after or {}).get(gene)
         row = "".join(_input(seen, regulator) for regulator in regulators)
-        if level is not None and "?" not in row and not _is_held(seen, gene):
+        counts = not _is_held(seen, gene) and seen.id not in state.unread.get(gene, ())
+        if level is not None and "?" not in row and counts:
             rows.setdefault(row, []).append(Level(seen.id, level, seen.after[gene]))
     return rows
 

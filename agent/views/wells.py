@@ -26,6 +26,7 @@ class Value(NamedTuple):
     raw_before: float | None
     raw_after: float | str | None
     """A level, or words for one that lay beyond the instrument's range."""
+    set_aside: bool
     earlier: list[str | float]
     """The read-outs that were reported before this one."""
 
@@ -48,9 +49,10 @@ class WellStory(NamedTuple):
 
 
 def outcome(state: State, name: str) -> str:
-    """`pending`, `recorded`, `imported`, `retracted`, `failed` or `infeasible`."""
+    """`pending`, `recorded`, `imported`, `retracted`, `set aside`, `failed` or `infeasible`."""
     if name in state.retracted:
-        return "retracted"
+        by_itself = any(name in one.wells for one in state.set_aside if not one.genes)
+        return "set aside" if by_itself and name not in state.restored else "retracted"
     if name in state.observations:
         return "recorded" if name in state.requests else "imported"
     return state.closed.get(name, "pending")
@@ -103,6 +105,7 @@ def _values(state: State, name: str, versions: Sequence[Observation]) -> Iterato
             seen.after[at],
             (seen.raw_before or {}).get(at),
             _level(seen, at),
+            name in state.unread.get(at, ()),
             [value for value in dict.fromkeys(reported) if value not in ("?", reported[-1])],
         )
 

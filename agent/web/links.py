@@ -15,6 +15,8 @@ _CONTROLS = {
     "--plate": "“Plate” in the form",
     "--gene": "“Gene” in the form",
     "Run `ask` first": "Plan a round first",
+    "run `ableloop resume`": "press “Resume” on the overview",
+    "`ableloop restore`": "“Restore these wells” on the overview",
     "`restore`": "“Restore wells”",
 }
 """What stands on the page for each part of the command line that a message may name."""

@@ -1,4 +1,4 @@
-"""The forms that steer a campaign: starting it, its budget, and its next round."""
+"""The forms that steer a campaign: starting it, its budget, its next round, and resuming it."""
 
 import re
 from collections.abc import Callable
@@ -12,8 +12,9 @@ from fastapi.responses import RedirectResponse, Response
 from ableloop.agent.campaign import Campaign
 from ableloop.agent.settings import LAB_DEFAULTS, Settings
 from ableloop.agent.views.counting import counted
-from ableloop.agent.web.forms import Text, offered
+from ableloop.agent.web.forms import ANYONE, Text, offered
 from ableloop.agent.web.previews import Previews, planned
+from ableloop.logic.records.report import some
 
 Budget = Annotated[int | None, Form(ge=0)]
 Money = Annotated[float | None, Form(ge=0)]
@@ -58,6 +59,20 @@ def steering_routes(previews: Previews, campaign: Campaign) -> APIRouter:
 
         write = planned(describe, partial(campaign.configure, budget=budget, max_cost=max_cost))
         return offered(previews, "a new budget", "Change the budget", write)
+
+    @router.post("/resume")
+    def resume(reason: Text, by: Text = "") -> Response:
+        def describe() -> dict[str, str]:
+            faults = (one for one in campaign.status().diagnoses if one.halts)
+            facts = {"Mended": reason}
+            for one in faults:
+                dead = one.kind == "dead-reporter"
+                effect = "Its dead read-outs are set aside. " * dead + "It is asked about again."
+                facts[f"{one.kind.replace('-', ' ').capitalize()}: {some(one.genes)}"] = effect
+            return facts
+
+        write = planned(describe, partial(campaign.resume, reason, by=by or ANYONE))
+        return offered(previews, "resuming the campaign", "Resume the campaign", write)
 
     @router.post("/plan")
     def plan(rounds: Annotated[int, Form()]) -> Response:

@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from ableloop.agent.views.counting import counted
 from ableloop.agent.web import plate_maps
 from ableloop.agent.web.links import Links
+from ableloop.logic.records.wording import MEANINGS
 from ableloop.store.state import State
 
 Context = dict[str, Any]
@@ -37,6 +38,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     templates.filters |= {"counted": counted, "dots": plate_maps.dots, "runs": plate_maps.runs}
+    templates.globals["meanings"] = MEANINGS
     return templates
 
 

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 from ableloop.agent.reading import CampaignReader
 from ableloop.agent.settings import Settings
-from ableloop.agent.views import plates, wells
+from ableloop.agent.views import plates, remedies, wells
 from ableloop.agent.views.changes import Change
 from ableloop.agent.views.dossiers import Dossier, Dossiers
 from ableloop.agent.views.levels import levels_by_row
@@ -65,10 +65,13 @@ class Views:
         return self.page("report", self._everything)
 
     def overview(self, choice: Choice | None) -> Context:
-        past, report = self.campaign.past(), self.campaign.status()
+        past, state = self.campaign.past(), self.state
+        report = state.report()
         return {
             "report": report,
             "advice": next_step(self.campaign, report, bool(self._troubles())),
+            "cases": remedies.cases(state),
+            "can_resume": remedies.can_resume(state),
             "spent": past.progress[-1].spent + report.pending,
             "curve": charts.curve(past.progress, len(report.genes)),
             "plot": charts.PLOT,
@@ -85,7 +88,7 @@ class Views:
             "outcome": partial(wells.outcome, state),
             "advice": next_step(self.campaign, report, bool(self._troubles())),
             "finished": report.finished,
-            "withdrawn": self.campaign.withdrawn(),
+            "withdrawn": {name: wells.outcome(state, name) for name in self.campaign.withdrawn()},
         }
 
     def plate(self, name: str) -> Context:
