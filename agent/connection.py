@@ -14,7 +14,7 @@ from ableloop.agent.reading import CampaignReader
 from ableloop.agent.settings import Settings
 from ableloop.logic.errors import InputError
 from ableloop.logic.formats.files import read_bytes, write_atomically
-from ableloop.logic.records.claims import Record
+from ableloop.logic.records.base import Record
 from ableloop.logic.records.observations import Observations, texts_of, values_of
 from ableloop.oracles.interface import Oracle
 from ableloop.oracles.registry import BUILT_IN, open_oracle

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import BeforeValidator, Field, PlainSerializer, field_validator
 
-from ableloop.logic.records.claims import Record
+from ableloop.logic.records.base import Record
 from ableloop.store.state import State
 
 Day = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]

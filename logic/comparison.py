@@ -4,7 +4,7 @@ from ableloop.logic.equivalence import equivalent
 from ableloop.logic.errors import InputError
 from ableloop.logic.formula import expression_of
 from ableloop.logic.network import Network
-from ableloop.logic.records.claims import Record
+from ableloop.logic.records.base import Record
 from ableloop.logic.records.report import Report
 
 

@@ -9,7 +9,8 @@ from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, mo
 from ableloop.inference.ensemble.settings import Search
 from ableloop.logic.formats.priors import checked_prior
 from ableloop.logic.genes import checked_genes
-from ableloop.logic.records.claims import DEFAULT_RISKS, Record
+from ableloop.logic.records.base import Record
+from ableloop.logic.records.claims import DEFAULT_RISKS
 from ableloop.logic.records.knowledge import Knowledge
 from ableloop.logic.records.observations import Kind, checked_noise
 from ableloop.logic.rule import DEFAULT_MAX_REGULATORS, MAX_REGULATORS

@@ -8,7 +8,8 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from ableloop.logic.errors import InputError
 from ableloop.logic.formats.files import read_text, write_atomically
-from ableloop.logic.records.claims import Certificate, Record
+from ableloop.logic.records.base import Record
+from ableloop.logic.records.claims import Certificate
 from ableloop.logic.records.observations import Observation
 from ableloop.store.chain import Head, Link, unlinked
 from ableloop.store.checker.certificates import Checker

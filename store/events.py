@@ -8,7 +8,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AwareDatetime, Field
 
-from ableloop.logic.records.claims import Certificate, Finding, Record
+from ableloop.logic.records.base import Record
+from ableloop.logic.records.claims import Certificate, Finding
 from ableloop.logic.records.ensemble_report import EnsembleReport
 from ableloop.logic.records.faults import Diagnosis, ErrorModel
 from ableloop.logic.records.observations import Observation

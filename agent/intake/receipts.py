@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from ableloop.logic.errors import InputError
-from ableloop.logic.records.claims import Record
+from ableloop.logic.records.base import Record
 from ableloop.store.events import CertificateRevoked, CertificatesIssued, Event
 from ableloop.store.state import State
 

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from datetime import datetime
 
+from ableloop.agent.views.counting import counted
 from ableloop.logic.formula import formula
-from ableloop.logic.records.claims import Finding, Record
+from ableloop.logic.records.base import Record
+from ableloop.logic.records.claims import Finding
 from ableloop.store import events
 from ableloop.store.chain import Head
 from ableloop.store.events import Entry, Event
@@ -83,21 +85,24 @@ def _claims(event: Event, state: State, latest: tuple[str, ...]) -> _Told:
 
 def _standing(finding: Finding, state: State) -> str:
     rule = formula(finding.rule, state.genes) if finding.rule else "no rule"
-    return f"{rule}; {len(finding.missing_rows)} rows missing" if finding.missing_rows else rule
+    missing = len(finding.missing_rows)
+    return f"{rule}; {counted(missing, 'row')} missing" if missing else rule
 
 
 def _proceedings(event: Event, state: State) -> _Told:
     match event:
         case events.CampaignCreated():
-            yield "created", None, f"{len(event.settings['genes'])} genes", ()
+            yield "created", None, counted(len(event.settings["genes"]), "gene"), ()
         case events.SettingsChanged():
             edits = (f"{k} = {v}" for k, v in event.settings.items() if state.settings.get(k) != v)
             yield "settings", None, ", ".join(edits), ()
         case events.RoundPlanned():
-            yield "asked", None, f"{len(event.requests)} wells", tuple(r.id for r in event.requests)
+            ids = tuple(request.id for request in event.requests)
+            yield "asked", None, counted(len(ids), "well"), ids
         case events.ResultsRecorded():
             ids = tuple(observation.id for observation in event.observations)
-            yield "recorded", None, f"{len(ids)} results from {event.source or 'Python'}", ids
+            text = f"{counted(len(ids), 'result')} from {event.source or 'Python'}"
+            yield "recorded", None, text, ids
         case events.ResultsCorrected():
             ids = tuple(observation.id for observation in event.observations)
             yield "corrected", None, f"by {event.by}: {event.reason}", ids
@@ -115,13 +120,13 @@ def _proceedings(event: Event, state: State) -> _Told:
                 if (fault.kind, fault.halts and fault.genes) not in known:
                     yield "diagnosed", None, fault.message, fault.wells
         case events.QueriesClosed():
-            yield event.closure, None, f"{len(event.ids)} wells", event.ids
+            yield event.closure, None, counted(len(event.ids), "well"), event.ids
         case events.ThresholdsSet():
             for gene, new in event.thresholds.items():
                 band = "off below {:.4g}, on above {:.4g}".format(*new.band) if new.band else "none"
                 yield "threshold", state.genes[gene], f"{band} ({new.origin})", ()
         case events.EnsembleFitted(report=report) if report:
-            text = f"{report.members} models of similarity {report.best.similarity:.4g}"
+            text = f"{counted(report.members, 'model')} of similarity {report.best.similarity:.4g}"
             yield "ensemble", None, text, ()
         case events.OracleFailed():
             yield "oracle failed", None, event.message, ()

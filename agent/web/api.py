@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
 from ableloop.agent.campaign import Campaign
 from ableloop.agent.intake.receipts import Receipt
-from ableloop.logic.records.claims import Record
+from ableloop.logic.records.base import Record
 from ableloop.logic.records.queries import Query
 from ableloop.logic.records.report import Report
 from ableloop.logic.records.results import Closure

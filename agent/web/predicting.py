@@ -15,7 +15,7 @@ from ableloop.agent.web.forms import listed
 from ableloop.agent.web.templating import Context
 from ableloop.agent.web.views import Views
 from ableloop.logic.errors import InputError
-from ableloop.logic.records.claims import Record
+from ableloop.logic.records.base import Record
 from ableloop.logic.records.predictions import Interventions, Prediction
 
 

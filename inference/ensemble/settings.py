@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from ableloop.logic.records.claims import Record
+from ableloop.logic.records.base import Record
 
 
 class Search(Record):

@@ -11,7 +11,7 @@ from ableloop.logic.clauses.tissue import MAX_CELLS, Clause, Tissue
 from ableloop.logic.errors import InputError
 from ableloop.logic.formats.files import naming, read_toml
 from ableloop.logic.genes import checked_genes
-from ableloop.logic.records.claims import Record
+from ableloop.logic.records.base import Record
 from ableloop.logic.records.observations import UNKNOWN, Values
 from ableloop.logic.validation import validated
 

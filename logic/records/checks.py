@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from ableloop.logic.records.claims import Record
+from ableloop.logic.records.base import Record
 
 Change = Literal["flip", "drop", "add", "refit"]
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from ableloop.logic.records.base import Record as Record
+from ableloop.logic.records.base import Record
 from ableloop.logic.records.faults import ErrorRates
 from ableloop.logic.rule import Rule
 

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from ableloop.logic.records.claims import Record
+from ableloop.logic.records.base import Record
 
 CLAIM = "Consistent with the data as far as the similarity says. Not certified."
 

@@ -11,7 +11,7 @@ from ableloop.logic.expression import unquoted
 from ableloop.logic.genes import GeneFinder
 from ableloop.logic.monotone import signs_of_rule
 from ableloop.logic.parsing import parse_expression
-from ableloop.logic.records.claims import Record
+from ableloop.logic.records.base import Record
 from ableloop.logic.rule import MAX_REGULATORS, Rule
 
 Sign = Literal["+", "-", "?"]

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from ableloop.logic.records.claims import Record
+from ableloop.logic.records.base import Record
 
 Ending = Literal["off", "on", "oscillates"]
 

@@ -9,7 +9,8 @@ from pydantic import Field
 
 from ableloop.logic.errors import needs_extra
 from ableloop.logic.formula import formula
-from ableloop.logic.records.claims import Audit, Finding, Record, Status
+from ableloop.logic.records.base import Record
+from ableloop.logic.records.claims import Audit, Finding, Status
 from ableloop.logic.records.ensemble_report import EnsembleReport
 from ableloop.logic.records.faults import Diagnosis
 from ableloop.logic.records.thresholds import Threshold

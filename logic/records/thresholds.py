@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ableloop.logic.errors import InputError
 from ableloop.logic.genes import GeneFinder
-from ableloop.logic.records.claims import Record
+from ableloop.logic.records.base import Record
 from ableloop.logic.records.observations import Observation
 
 ThresholdChoice = float | tuple[float, float] | Literal["fit"]

@@ -11,7 +11,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from ableloop.logic.errors import InputError
-from ableloop.logic.records.claims import Record
+from ableloop.logic.records.base import Record
 from ableloop.logic.records.queries import Query
 from ableloop.logic.records.reagents import Shelf, SupplyError
 from ableloop.oracles.robots.transfers import Transfer, transfers, unpadded

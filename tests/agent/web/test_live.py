@@ -99,6 +99,7 @@ def test_a_campaign_is_started_and_its_budget_raised_with_no_terminal(serve, pag
     expect(page.locator(".facts dd")).to_have_text(["0 wells", "1 well"])
     confirm(page, "Change the budget")
     expect(visit(page, "/queue")).to_contain_text("1 well pending")
+    expect(visit(page, "/audit").get_by_role("cell", name="1 well", exact=True)).to_be_visible()
 
 
 @pytest.fixture
