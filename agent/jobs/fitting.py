@@ -3,14 +3,13 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from ableloop.agent.calling import called
 from ableloop.agent.settings import Settings
 from ableloop.logic.errors import InputError
 from ableloop.logic.formats.tables.frames import read_frame
-from ableloop.logic.records.levels import settled
 from ableloop.logic.records.observations import UNKNOWN, Observations
 from ableloop.logic.records.report import Report
 from ableloop.logic.records.results import Results
-from ableloop.logic.records.thresholds import decided, thresholds_for
 from ableloop.logic.records.wording import TIME_SERIES
 
 if TYPE_CHECKING:
@@ -33,10 +32,8 @@ def fit_table(
 
     table = table if isinstance(table, Results) else read_frame(table)
     chosen = Settings.of({**settings, "genes": table.genes})
-    table = settled(table, chosen.threshold_choices())
-    records = [seen for seen in table.observations() if seen.kind == "step"]
-    thresholds = thresholds_for(records, chosen.threshold_choices(), table.thresholds)
-    steps = Observations.of([decided(seen, thresholds) for seen in records], len(table.genes))
+    records, thresholds = called(table, chosen)
+    steps = Observations.of(records, len(table.genes))
     if not thresholds and not (steps.after != UNKNOWN).any():
         raise InputError(
             f"{table.source} has no steps with a read-out. Only steps determine rules."

@@ -13,6 +13,7 @@ from ableloop.logic.records.base import Record
 from ableloop.logic.records.claims import Audit, Finding, Status
 from ableloop.logic.records.ensemble_report import EnsembleReport
 from ableloop.logic.records.faults import Diagnosis
+from ableloop.logic.records.scores import Edge, Scorecard
 from ableloop.logic.records.thresholds import Threshold
 from ableloop.logic.rule import Rule
 
@@ -100,6 +101,9 @@ class Report(Record):
     """The flip rate in use; None until an estimate can be made."""
     genes: dict[str, GeneReport] = Field(repr=False)
     diagnoses: list[Diagnosis] = Field(default_factory=list, repr=False)
+    edges: list[Edge] = Field(default_factory=list, repr=False)
+    """The likeliest first."""
+    scorecard: Scorecard | None = Field(default=None, repr=False)
     ensemble: EnsembleReport | None = Field(default=None, repr=False)
     """In an endpoint campaign, what its models say."""
 
