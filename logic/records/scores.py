@@ -1,8 +1,20 @@
 """How good an answer is: the ranked edges, and the error on results that the model had not seen."""
 
-from typing import Literal
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import TYPE_CHECKING, Literal
 
+from pydantic import TypeAdapter
+
+from ableloop.logic.monotone import signs_of_rule
 from ableloop.logic.records.base import Record
+from ableloop.logic.rule import Rule
+
+if TYPE_CHECKING:
+    from ableloop.logic.records.report import GeneReport
+
+_STATUS_SCORES = {"certified": 1.0, "unique": 0.9, "open": 0.5, "conflicting": 0.25}
+"""They only set the order. An open rule gains up to 0.4 as its rows are observed."""
 
 
 class Edge(Record):
@@ -24,3 +36,55 @@ class Scorecard(Record):
     error: float
     """The mean squared error. For 0 and 1, the share of values that were wrong."""
     baselines: Baselines
+
+    def warning(self) -> str:
+        """In words, if a plain predictor does as well. Nothing can beat a model with no error."""
+        plain = {"each column's mean": self.baselines.mean}
+        plain["an additive model"] = self.baselines.additive
+        rivals = [name for name, error in plain.items() if error <= self.error]
+        if not rivals or (not self.error and self.baselines.mean):
+            return ""
+        return f"The model predicts held-out conditions no better than {' or '.join(rivals)}."
+
+    def sentence(self) -> str:
+        return (
+            f"Error on {self.values:,} held-out values: {self.error:.3g}. Each column's mean has "
+            f"{self.baselines.mean:.3g}, and an additive model {self.baselines.additive:.3g}."
+        )
+
+
+class OffAndOn(Record):
+    """What a graded gene reads when its rule is off and on, in the user's units."""
+
+    off: float
+    on: float
+
+
+def ranked(edges: Iterable[tuple[str, str, str, float]]) -> list[Edge]:
+    """From each one's source, target, sign and score. Equals stay in the order given."""
+    return _edge_list().validate_python(
+        [
+            {"source": source, "target": target, "sign": sign, "score": score}
+            for source, target, sign, score in sorted(edges, key=lambda edge: -edge[3])
+        ]
+    )
+
+
+def edges_of(genes: Mapping[str, "GeneReport"]) -> list[Edge]:
+    """The regulators in a report's rules, ranked by how well each rule is established."""
+    edges: list[tuple[str, str, str, float]] = []
+    for target, gene in genes.items():
+        if gene.table and gene.regulators:
+            rule = Rule.from_outputs(tuple(range(len(gene.regulators))), gene.table)
+            score = _STATUS_SCORES[gene.status]
+            if gene.status == "open" and not gene.heuristic:
+                observed = 1 - (len(gene.missing_rows) + 1) / (len(gene.table) + 1)
+                score += (_STATUS_SCORES["unique"] - score) * observed
+            signed = zip(gene.regulators, signs_of_rule(rule), strict=True)
+            edges += [(source, target, sign, score) for source, sign in signed]
+    return ranked(edges)
+
+
+@cache
+def _edge_list() -> TypeAdapter[list[Edge]]:
+    return TypeAdapter(list[Edge])
