@@ -25,6 +25,7 @@ from ableloop.logic.records.claims import Finding
 from ableloop.logic.records.levels import settled
 from ableloop.logic.records.observations import Observations, checked_noise, checked_values
 from ableloop.logic.records.report import GeneReport, Report, gene_reports
+from ableloop.logic.records.scores import edges_of
 from ableloop.logic.rule import DEFAULT_MAX_REGULATORS, Rule
 
 
@@ -88,7 +89,13 @@ def fit_steps(
         reports[genes[gene]] = found.model_copy(update={"heuristic": True, "note": note})
     diagnoses = list(rate_diagnoses(evidence, findings, genes))
     noise = evidence.model.usual.noise
-    return Report(observations=len(steps), noise=noise, genes=reports, diagnoses=diagnoses)
+    return Report(
+        observations=len(steps),
+        noise=noise,
+        genes=reports,
+        diagnoses=diagnoses,
+        edges=edges_of(reports),
+    )
 
 
 def _unless_it_only_waited(evidence: Evidence, gene: int, found: Finding) -> Finding:

@@ -13,7 +13,7 @@ from ableloop.logic.records.base import Record
 from ableloop.logic.records.claims import Audit, Finding, Status
 from ableloop.logic.records.ensemble_report import EnsembleReport
 from ableloop.logic.records.faults import Diagnosis
-from ableloop.logic.records.scores import Edge, Scorecard
+from ableloop.logic.records.scores import Edge, OffAndOn, Scorecard
 from ableloop.logic.records.thresholds import Threshold
 from ableloop.logic.rule import Rule
 
@@ -41,6 +41,7 @@ class GeneReport(Record):
     clashing_observations: list[str]
     note: str
     threshold: Threshold | None = None
+    levels: OffAndOn | None = None
     monotone: bool = False
     """Whether the status holds only among monotone rules."""
     heuristic: bool = False
