@@ -45,22 +45,25 @@ def test_the_short_tags_of_stored_campaigns_still_count(campaign, sheet, tmp_pat
         campaign.tell(write_rows(sheet, [row | {"id": "Q0001"}]))
 
 
-def test_a_well_that_is_not_its_ids_is_refused(tmp_path):
-    cli("init", tmp_path, "--genes", "A,B,C,D")
-    cli("ask", tmp_path, "--json")
-    refusal = cli("tell", tmp_path, ROOT / "tests/agent/cases/well-against-id.csv", ok=False)
-    assert "line 3: Q0002 is in plate P1, well A02, but its well is 'B01'" in refusal.stderr
+def test_a_well_that_is_not_its_ids_is_refused(campaign, sheet, small):
+    rows = filled(small, read_rows(sheet))
+    own, other = rows[1]["well"], rows[2]["well"]
+    rows[1]["well"], rows[2]["well"] = other, own
+    refusal = cli("tell", campaign.path, write_rows(sheet, rows), ok=False)
+    assert f"line 3: Q0002 is in plate P1, well {own}, but its well is '{other}'" in refusal.stderr
     assert "line 2:" not in refusal.stderr
 
 
 def test_a_place_may_be_spelled_in_any_usual_way(campaign, sheet):
-    row = {"id": "Q0007", "after:A": 1}
-    for plate, well in ("P1", "A7"), ("1", "a07"), ("Plate 01", "P1:A007"), ("", ""):
+    query = next(query for query in campaign.pending() if query.well[1] == "0")
+    row, own = {"id": query.id, "after:A": 1}, query.well
+    short, long, reversed_digits = own.replace("0", ""), own.replace("0", "00"), f"{own[::2]}0"
+    for plate, well in ("P1", short), ("1", own.lower()), ("Plate 01", f"P1:{long}"), ("", ""):
         write_rows(sheet, [row | {"Plate": plate, "WELL": well}])
         assert campaign.tell(sheet, dry_run=True).problems == []
-    for plate, well in ("P2", "A07"), ("P1", "A70"), ("P11", ""), ("", "P2:A07"):
+    for plate, well in ("P2", own), ("P1", reversed_digits), ("P11", ""), ("", f"P2:{own}"):
         write_rows(sheet, [row | {"Plate": plate, "WELL": well}])
-        assert "is in plate P1, well A07" in campaign.tell(sheet, dry_run=True).problems[0]
+        assert f"is in plate P1, well {own}" in campaign.tell(sheet, dry_run=True).problems[0]
 
 
 def test_an_infeasible_state_leaves_and_returns_with_its_replicates(tmp_path, small):

@@ -12,11 +12,13 @@ def campaign(tmp_path, small):
 
 
 def test_a_restored_plate_counts_again_and_is_on_record(campaign, small):
+    first, second, *_ = campaign.ask()
     report = finish(campaign, small)
     seen = campaign.journal.current().observations
     campaign.retract("P1", "doubted")
     words = "restore", campaign.path, "p1", "--reason", "it was fine", "--by", "me"
-    assert "Restored: Q0001 P1:A01, Q0002 P1:A02" in cli(*words, "--dry-run").stdout
+    preview = cli(*words, "--dry-run").stdout
+    assert f"Restored: Q0001 P1:{first.well}, Q0002 P1:{second.well}" in preview
     assert campaign.status().observations == report.observations - 16
     cli(*words)
     assert campaign.journal.current().observations == seen
@@ -34,7 +36,8 @@ def test_a_closed_well_comes_back_only_by_its_own_name(campaign, small):
     campaign.reinstate("P1", "not dropped")
     assert {query.id for query in campaign.pending()} == {query.id for query in queries[2:]}
     assert {row.action for row in campaign.reinstate("P1", "again").rows} == {"skipped"}
-    campaign.reinstate(["q0001", "P1:A2"], "a slip")
+    well = queries[1].well
+    campaign.reinstate(["q0001", f"P1:{well[0]}{int(well[1:])}"], "a slip")
     assert {row.action for row in campaign.tell(answers(small, queries)).rows} == {"recorded"}
 
 

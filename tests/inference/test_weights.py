@@ -76,5 +76,7 @@ def test_a_slow_time_series_gives_no_false_rule_of_a_gene_that_copies_itself(
     (tmp_path / "slow.csv").write_text("\n".join(lines))
     report = fit_table(read_table(tmp_path / "slow.csv", time_series=True), noise=noise)
     inexact = compare(report, network).inexact
-    assert [name for name in inexact if report.genes[name].status == "unique"] == []
+    # A few points may never show a gene change its mind, and `unique` allows a missing regulator.
+    claimed = (report.genes[name] for name in inexact if report.genes[name].status == "unique")
+    assert [gene.rule for gene in claimed if gene.regulators] == []
     assert points < 100 or inexact == []

@@ -20,11 +20,12 @@ MODEL = replace(
     parse_bnet("A, A\nB, A & !C\nC, (A & !B) | (B & !A)\nD, 1\nE, 0\nF, !(B & (C | D))\nG, 0"),
     genes=NAMES,
 )
+CONSTANTS = {NAMES[3]: {"rule": "1"}, NAMES[4]: {"rule": "0"}, NAMES[6]: {"rule": "0"}}
 
 
 @pytest.fixture(scope="module")
 def report(tmp_path_factory):
-    with simulated(tmp_path_factory.mktemp("campaign"), MODEL) as campaign:
+    with simulated(tmp_path_factory.mktemp("campaign"), MODEL, prior=CONSTANTS) as campaign:
         return campaign.run()
 
 

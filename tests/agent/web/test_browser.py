@@ -23,7 +23,7 @@ def test_a_campaign_from_its_first_sheet_to_a_revocation(serve, page, tmp_path):
         page.goto(queue)
         first = campaign.status().rounds == 1
         if first:
-            page.get_by_label("A01").check()
+            page.get_by_label(campaign.pending()[0].well).check()
             page.get_by_role("button", name="Failed").click()
             page.get_by_role("button", name="Mark these wells as failed").click()
             page.get_by_role("link", name="Back to the queue").click()
