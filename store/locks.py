@@ -12,12 +12,16 @@ from sqlalchemy import Connection, Engine, func, select, text
 from ableloop.logic.errors import AbleloopError
 from ableloop.store.databases import OutageError, explained
 
-_TAKEN = "Another agent is running this campaign. Stop it first."
 _THIS_SESSION = text("SELECT pid, backend_start FROM pg_stat_activity WHERE pid = pg_backend_pid()")
 _END_SESSION = text(
     "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
     "WHERE pid = :pid AND backend_start = :backend_start"
 )
+
+
+class AnotherAgentError(AbleloopError):
+    def __str__(self) -> str:
+        return "Another agent is running this campaign. Stop it first."
 
 
 class AgentLock(Protocol):
@@ -36,7 +40,7 @@ class LockInFile:
             if not self._lock.is_locked:
                 self._lock.acquire()
         except Timeout:
-            raise AbleloopError(_TAKEN) from None
+            raise AnotherAgentError() from None
 
     def release(self) -> None:
         self._lock.release()
@@ -80,7 +84,7 @@ class LockOnServer:
             lingering = self._session and connection.scalar(_END_SESSION, self._session)
             if not connection.scalar(select(func.pg_try_advisory_lock(self._key))):
                 ending = OutageError(f"{self._place}: the last connection has not ended yet.")
-                raise ending if lingering else AbleloopError(_TAKEN)
+                raise ending if lingering else AnotherAgentError()
             self._session = dict(connection.execute(_THIS_SESSION).mappings().one())
         except BaseException:
             self._disconnect()

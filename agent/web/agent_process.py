@@ -13,9 +13,9 @@ from ableloop.agent.loop import Agent, logger
 from ableloop.logic.errors import AbleloopError
 from ableloop.logic.formats.files import write_atomically
 from ableloop.logic.secrets import redacted
+from ableloop.store.locks import AnotherAgentError
 
 _RETRY_SECONDS = 5
-_BEHIND_ANOTHER = "Another agent"
 
 
 class AgentProcess:
@@ -37,7 +37,7 @@ class AgentProcess:
         """Why it is not working, if it is not. To wait behind another agent is no trouble."""
         if not self._process.is_alive():
             return "The agent has stopped, so no round is planned by itself. Restart the server."
-        if (reason := self._note.read_text("utf-8")) and not reason.startswith(_BEHIND_ANOTHER):
+        if reason := self._note.read_text("utf-8"):
             return f"The agent cannot work, and keeps trying. {reason}"
         return ""
 
@@ -57,16 +57,20 @@ def _be_agent(path: Path, note: Path) -> None:
     while True:
         try:
             with Campaign.open(path) as campaign:
-                Agent(campaign, lambda report: complain("")).run(stay=True)
+                Agent(campaign, lambda report: complain(None)).run(stay=True)
         except (AbleloopError, OSError) as error:
-            complain(redacted(str(error)))
+            complain(error)
         parent.join(_RETRY_SECONDS)
 
 
-def _complainer(note: Path) -> Callable[[str], None]:
-    def complain(reason: str) -> None:
-        if reason != note.read_text("utf-8"):
-            write_atomically(note, reason.encode())
+def _complainer(note: Path) -> Callable[[Exception | None], None]:
+    last = ""
+
+    def complain(error: Exception | None) -> None:
+        nonlocal last
+        if (reason := redacted(str(error)) if error else "") != last:
+            write_atomically(note, b"" if isinstance(error, AnotherAgentError) else reason.encode())
+            last = reason
             if reason:
                 logger.warning("The page is served, but its agent is waiting: %s", reason)
 
