@@ -12,6 +12,7 @@ from ableloop.agent.intake.placing import placed
 from ableloop.agent.intake.receipts import OutdatedError, Receipt, RowAccount
 from ableloop.agent.intake.withdrawals import restorations, retractions
 from ableloop.agent.reading import CampaignReader, PathName
+from ableloop.agent.views.wells import files
 from ableloop.logic.errors import InputError, RefusedError
 from ableloop.logic.formats.plates.reading import Genes, read_results
 from ableloop.logic.formats.tables.frames import is_frame, read_frame
@@ -83,7 +84,7 @@ class CampaignRecorder(CampaignReader):
         dry_run: bool = False,
         previewed: Receipt | None = None,
     ) -> Receipt:
-        """Withdraw results by id, plate or well. They stay in the log, but no longer count."""
+        """Withdraw results by id, plate, well or file. They stay in the log, but do not count."""
         decide = self._amendment(events.ResultsRetracted, retractions, ids, reason, by)
         return self._carry_out(decide, dry_run, previewed)
 
@@ -150,7 +151,9 @@ class CampaignRecorder(CampaignReader):
         names = [ids] if isinstance(ids, str) else list(ids)
 
         def decide(draft: Draft) -> Receipt:
-            earlier, rows = draft.state, accounts(draft.state, names)
+            told = files(self._chronicle.entries())  # a file's name stands for its results
+            wells = [one for name in names for one in told.get(name, [name])]
+            earlier, rows = draft.state, accounts(draft.state, wells)
             if changed := tuple(row.id for row in rows if row.action != "skipped"):
                 draft.add(event(ids=changed, by=by or _user(), reason=reason))
                 self._decisions(draft).reassess(earlier)

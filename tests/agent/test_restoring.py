@@ -2,7 +2,16 @@ import pytest
 
 from ableloop.agent import Campaign
 from ableloop.logic import InputError
-from tests.helpers import answers, cli, filled, finish, read_rows, write_rows
+from tests.helpers import (
+    all_states,
+    answers,
+    cli,
+    filled,
+    finish,
+    read_rows,
+    write_rows,
+    write_table,
+)
 
 
 @pytest.fixture
@@ -27,6 +36,17 @@ def test_a_restored_plate_counts_again_and_is_on_record(campaign, small):
     assert "nothing to restore" in cli(*words, ok=False).stderr
     assert finish(campaign, small).stop_reason == "all certified"
     assert campaign.verify().problems == []
+
+
+def test_a_files_name_stands_for_its_results(campaign, small, tmp_path):
+    campaign.tell(answers(small, campaign.ask()))
+    asked, states = set(campaign.journal.current().observations), all_states(len(small.genes))[:5]
+    campaign.tell(write_table(tmp_path / "old.csv", small.genes, states, small.step(states)))
+    cli("retract", campaign.path, "old.csv", "--reason", "another cell line")
+    assert campaign.journal.current().observations.keys() == asked
+    assert [row.action for row in campaign.reinstate("old.csv", "a slip").rows] == ["restored"] * 5
+    with pytest.raises(InputError, match=r"'other\.csv' is not"):
+        campaign.retract("other.csv", "it was never told")
 
 
 def test_a_closed_well_comes_back_only_by_its_own_name(campaign, small):
