@@ -65,6 +65,8 @@ def test_exported_observations_read_back_the_same(tmp_path, suffix):
         first.retract(["wrong"], "a slip")
         for _ in range(2):
             cli("export", first.path, "--observations", "--out", out := tmp_path / f"out{suffix}")
+        head, receipt = first.head, first.tell(out)
+        assert ([row.action for row in receipt.rows], first.head) == (["skipped"] * 6, head)
         expected = [replace(x, id="") for x in first.journal.current().observations.values()]
     with Campaign.create(tmp_path / "second", **settings) as second:
         asked = second.ask()
@@ -78,6 +80,9 @@ def test_an_export_fits_to_the_same_rules_and_spares_other_files(tmp_path):
     with simulated(tmp_path / "done", BYPASS) as campaign:
         report = campaign.run()
         campaign.export_observations(out := tmp_path / "out.csv")
+        head, receipt = campaign.head, campaign.tell(out)
+        assert {row.reason for row in receipt.rows} == {"already recorded"}
+        assert (campaign.head, campaign.status()) == (head, report)
         (notes := tmp_path / "notes.csv").write_text("my,notes\n")
         with pytest.raises(InputError, match="has not recorded"):
             campaign.export_observations(notes)
