@@ -1,17 +1,23 @@
 """The ways in which the simulator can be as bad as a real bench."""
 
 from collections.abc import Iterator, Sequence
-from typing import Annotated
+from typing import Annotated, Self
+from zlib import crc32
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from ableloop.logic.records.base import Record
 from ableloop.logic.records.observations import UNKNOWN, Values
 from ableloop.logic.records.plates import on_edge
 from ableloop.logic.records.queries import Query
+from ableloop.logic.records.scales import FALLING, LOGARITHMS, Floats, Readouts, readouts_by_gene
 
 Chance = Annotated[float, Field(ge=0, le=1)]
+Deviation = Annotated[float, Field(ge=0, le=5)]
+
+_OFF = 100.0  # a usual background, in a reader's units
+_SINGLE_COPY = 37.0  # about the cycle at which one molecule crosses
 
 
 class Flaws(Record):
@@ -25,6 +31,20 @@ class Flaws(Record):
     missing: Chance = 0.0
     spread: float | None = Field(None, gt=0)
     """If given, read-outs are continuous: 0 or 1 plus a normal error with this deviation."""
+    sigma: float | None = Field(None, gt=0, le=5)
+    """If given, read-outs are log-normal levels, whose natural logarithms have this deviation."""
+    fold: float = Field(10.0, gt=1, le=1e6)
+    """With `sigma`, the on level over the off level."""
+    baselines: Deviation = 0.0
+    """How far the genes' off levels differ from each other."""
+    plate_offsets: Deviation = 0.0
+    """How far a plate shifts all genes together."""
+    gene_offsets: Deviation = 0.0
+    """How far it shifts each gene besides."""
+    drift: float = Field(0.0, ge=-1, le=1)
+    """The shift from each plate to the next."""
+    readout: Readouts = None
+    """What the levels are reported as."""
     update_chance: Chance = 1.0
     failed_knockdowns: Chance = 0.0
     """The chance that a gene which is set or held off is not."""
@@ -42,6 +62,40 @@ class Flaws(Record):
     """The chance that a gene is read as off in a well at the edge."""
     plate_wells: int = 96
     seed: int = Field(0, ge=0)
+
+    @model_validator(mode="after")
+    def _levels_make_sense(self) -> Self:
+        if self.spread and self.sigma:
+            raise ValueError("give `spread` or `sigma`, not both")
+        shifts = self.baselines or self.plate_offsets or self.gene_offsets or self.drift
+        if shifts and not self.gives_levels:
+            raise ValueError("baselines, offsets and drift shift levels: give `sigma` too")
+        return self
+
+    @property
+    def gives_levels(self) -> bool:
+        return bool(self.spread or self.sigma)
+
+    def levels(
+        self, values: Values, query: Query, genes: Sequence[str], rng: np.random.Generator
+    ) -> Floats:
+        """With `sigma`, shifts are in natural logarithms too."""
+        readouts = readouts_by_gene(self.readout, genes)
+        kinds = np.array([readouts.get(gene, "level") for gene in range(len(genes))])
+        shifts = self._shifts(_number(query.plate), len(genes))
+        if not self.sigma:
+            values = np.where(np.isin(kinds, FALLING), 1 - values, values)
+            return np.asarray(rng.normal(values, self.spread or 0) + shifts).round(4)
+        values = np.where(kinds == "inverse", 1 - values, values)
+        levels = _OFF * np.exp(rng.normal(values * np.log(self.fold), self.sigma) + shifts)
+        logs = np.where(kinds == "ct", _SINGLE_COPY - np.log2(levels), np.log2(levels))
+        return np.where(np.isin(kinds, LOGARITHMS), logs, levels).round(4)
+
+    def _shifts(self, plate: int, genes: int) -> Floats:
+        own = np.random.default_rng([self.seed, crc32(b"baselines")]).normal(size=genes)
+        draws = np.random.default_rng([self.seed, crc32(b"offsets"), plate]).normal(size=genes + 1)
+        shared = self.plate_offsets * draws[0] + self.drift * (plate - 1)
+        return np.asarray(self.baselines * own + self.gene_offsets * draws[1:] + shared)
 
     def named_genes(self) -> set[str]:
         return {*self.hidden, *self.noisy_genes, *self.dead_reporters}

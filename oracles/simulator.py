@@ -82,8 +82,8 @@ class Simulator:
     def _read(self, query: Query, true: Values, rng: np.random.Generator) -> Result:
         flaws, as_asked = self.flaws, "=" * len(true)
         values = flaws.misread(true, query, self.genes, rng)
-        if flaws.spread is None:
+        if not flaws.gives_levels:
             return Result(query.id, as_asked, texts_of(values[None])[0])
-        levels = rng.normal(values, flaws.spread).round(4).tolist()
+        levels = flaws.levels(values, query, self.genes, rng).tolist()
         raw = {gene: levels[gene] for gene in np.flatnonzero(values != UNKNOWN).tolist()}
         return Result(query.id, as_asked, "?" * len(true), raw_after=raw)

@@ -20,6 +20,9 @@ _ASSUMED_NOISE = 0.05
 @click.option("--true-noise", type=float, help="The simulator's flip rate, if not as stated.")
 @click.option("--missing", type=float, help="The share of read-outs that the simulator drops.")
 @click.option("--spread", type=float, help="Simulate levels of 0 and 1 with this deviation.")
+@click.option("--sigma", type=float, help="Simulate log-normal levels with this deviation.")
+@click.option("--fold", type=float, help="With --sigma, on over off. By default 10.")
+@click.option("--plate-offsets", type=float, help="With --sigma, the deviation between plates.")
 @click.option(
     "--fault",
     "faults",
@@ -51,7 +54,7 @@ def rehearse(
     given = _faults(faults)
     if (
         true_noise is None
-        and not given
+        and not (given or flaws["sigma"])
         and isinstance(checked_noise(settings.get("noise", 0)), str)
     ):
         true_noise = _ASSUMED_NOISE
