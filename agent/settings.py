@@ -15,8 +15,10 @@ from ableloop.logic.clauses.candidates import clause_space
 from ableloop.logic.clauses.tissue import Tissue
 from ableloop.logic.errors import InputError
 from ableloop.logic.formats.files import read_toml
+from ableloop.logic.records.calls import Assay
 from ableloop.logic.records.reagents import Shelf, Supplies
-from ableloop.logic.records.thresholds import ThresholdChoice, ThresholdChoices, choices_by_gene
+from ableloop.logic.records.scales import readouts_by_gene
+from ableloop.logic.records.thresholds import ThresholdChoice, choices_by_gene
 from ableloop.logic.validation import validated
 from ableloop.oracles.registry import check_options, unknown_options
 from ableloop.oracles.robots.opentrons import Opentrons
@@ -32,10 +34,13 @@ _PRIVATE = {"database", "log_name", "oracle_options"}
 """These may hold passwords, and may differ from host to host. They stay out of the log."""
 
 
-class Settings(Supplies, Pacing, Design):
-    thresholds: ThresholdChoices = Field(
-        None, description='a number, [low, high] or "fit", for all genes or for each by name'
-    )
+LEVEL_CONTROLS = 2
+"""Wells on each plate where levels are fitted: the fewest of which one may fail."""
+
+
+class Settings(Assay, Supplies, Pacing, Design):
+    overruled: dict[str, Any] = Field(default_factory=dict, exclude=True, repr=False)
+    """In the log alone: the user's own values of the settings that levels made necessary."""
     opentrons: Opentrons | None = None
     oracle: str = "lab"
     database: str | None = Field(None, repr=False)
@@ -46,6 +51,17 @@ class Settings(Supplies, Pacing, Design):
     @classmethod
     def _from_anywhere(cls, path: object) -> object:
         return str(Path(path).absolute()) if isinstance(path, str | PathLike) else path
+
+    @model_validator(mode="before")
+    @classmethod
+    def _controls_for_levels(cls, values: Any) -> Any:
+        if not isinstance(values, Mapping) or values.get("oracle") == "replay":
+            return values
+        given = values.get("thresholds")
+        fitted = "fit" in (given.values() if isinstance(given, Mapping) else [given])
+        if (fitted or (values.get("readout") and given is None)) and not values.get("round_size"):
+            return {"controls": LEVEL_CONTROLS, **values}
+        return values
 
     @model_validator(mode="after")
     def _rows_are_used_once(self) -> Self:
@@ -58,6 +74,7 @@ class Settings(Supplies, Pacing, Design):
     @model_validator(mode="after")
     def _thresholds_make_sense(self) -> Self:
         self.threshold_choices()
+        readouts_by_gene(self.readout, self.genes)
         return self
 
     @model_validator(mode="after")
@@ -107,11 +124,24 @@ class Settings(Supplies, Pacing, Design):
         self.check_usable()
 
     def logged(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", exclude=_PRIVATE)
+        """As the user gave them."""
+        return self.model_dump(mode="json", exclude=_PRIVATE) | self.overruled
+
+    def overruled_by(self, needs: Mapping[str, Any]) -> dict[str, Any]:
+        """For the log. They still count as the settings of `campaign.toml`, which is not edited."""
+        now = self.model_dump(mode="json", exclude=_PRIVATE)
+        return {**now, **needs, "overruled": {name: now[name] for name in needs} | self.overruled}
+
+    @property
+    def lacks_controls(self) -> bool:
+        """Whether there are too few for levels, though a round has room for more."""
+        room = self.round_size is None or self.round_size >= LEVEL_CONTROLS + self.replicates
+        return self.controls < LEVEL_CONTROLS and room
 
     def toml(self) -> str:
-        values = self.model_dump(mode="json", exclude_none=True)
-        return settings_text(values, [name for name in Settings.model_fields if name not in values])
+        values = self.model_dump(mode="json", exclude_none=True) | self.overruled
+        unset = [name for name in Settings.model_fields if name not in {*values, "overruled"}]
+        return settings_text(values, unset)
 
 
 def _misplaced(values: Mapping[str, Any]) -> Iterator[str]:
@@ -137,6 +167,8 @@ def read_settings(path: Path) -> dict[str, Any]:
         if "Cannot overwrite" not in str(error) and "Cannot declare" not in str(error):
             raise
         raise InputError(f"{error} That is already set further up: change it there.") from None
+    if "overruled" in values:
+        raise InputError(f"{path}: overruled is not a setting.")
     for key in "prior", "checkpoint":  # files, named from where this one is
         if isinstance(values.get(key), str):
             values[key] = str(path.absolute().parent / values[key])

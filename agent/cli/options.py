@@ -1,6 +1,7 @@
 """Arguments and options that several commands share."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import click
 from ableloop import agent, logic
 
 PATH = click.Path(path_type=Path)
+_READOUTS = ("level", "log", "ct", "inverse")
 _PARAMETERS = {
     *("path", "model", "table", "problem", "clock", "files", "out"),
     *("time_series", "rescue", "progress", "cls"),
@@ -32,6 +34,24 @@ time_series = click.option(
 )
 
 
+def _readouts(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> Any:
+    """As the setting has it: one word, or a table by gene."""
+    parts = [part.rpartition("=") for text in texts for part in text.split(",")]
+    found = {gene.strip(): kind.strip().lower() for gene, _, kind in parts}
+    if not {*found.values()} <= {*_READOUTS} or ("" in found and len(parts) > 1):
+        raise click.BadParameter(f"Give one of {', '.join(_READOUTS)}; or by gene, A=ct,B=level.")
+    return found.get("", found or None)
+
+
+readout = click.option(
+    "--readout",
+    metavar="[GENE=]KIND",
+    multiple=True,
+    callback=_readouts,
+    help="What levels mean: level or log if high is on, ct or inverse if low is.",
+)
+
+
 def workers(command: Callable[..., None]) -> Callable[..., None]:
     count = click.option("--workers", type=int, help="How many cores to use. By default, all.")
     return count(click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler.")(command))
@@ -51,17 +71,26 @@ def table_options(command: Callable[..., None]) -> Callable[..., None]:
             "--steps", is_flag=True, help="Declare a screen's read-outs to be single updates."
         ),
         time_series,
+        readout,
     ):
         command = option(command)
     return command
 
 
 def read_results(
-    path: Path, genes: Sequence[str] | None, time_series: bool, **screen: Any
+    path: Path, genes: Sequence[str] | None, time_series: bool, readout: Any = None, **screen: Any
 ) -> "logic.Results":
-    if path.suffix.lower() == ".h5ad":
-        return logic.read_screen(path, genes, **screen)
-    return logic.read_table(path, genes, time_series=time_series)
+    if path.suffix.lower() != ".h5ad":
+        return _read_as(logic.read_table(path, genes, time_series=time_series), readout)
+    if readout:
+        raise click.UsageError("A screen holds counts, and has no use for --readout.")
+    return logic.read_screen(path, genes, **screen)
+
+
+def _read_as(results: "logic.Results", readout: Any) -> "logic.Results":
+    from ableloop.logic.records.scales import readouts_by_gene
+
+    return replace(results, readouts=readouts_by_gene(readout, results.genes))
 
 
 def plate_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -80,7 +109,7 @@ def results_for(
     campaign: "agent.Campaign", path: Path, plate: str | None, gene: Sequence[str], **reading: Any
 ) -> "logic.Results":
     if not (reading["time_series"] or path.suffix.lower() == ".h5ad"):
-        return campaign.read(path, plate, gene)
+        return _read_as(campaign.read(path, plate, gene), reading.get("readout"))
     if plate or gene:
         raise click.UsageError("A screen or a time series has no use for --plate or --gene.")
     return read_results(path, campaign.genes, **reading)

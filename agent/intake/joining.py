@@ -12,12 +12,12 @@ from ableloop.agent.intake.archive import Archive
 from ableloop.agent.intake.receipts import Action, Receipt, account
 from ableloop.agent.intake.rows import as_asked, instructed, note, observed, own_notes
 from ableloop.logic.errors import InputError
-from ableloop.logic.records.levels import settled
+from ableloop.logic.records.calls import Assay
 from ableloop.logic.records.observations import Observation
 from ableloop.logic.records.queries import CAMPAIGN_TAG, QUERY_ID
 from ableloop.logic.records.report import some
 from ableloop.logic.records.results import Closure, Result, Results
-from ableloop.logic.records.thresholds import choices_by_gene
+from ableloop.logic.records.scales import readouts_by_gene
 from ableloop.store import events
 from ableloop.store.state import State
 
@@ -33,12 +33,21 @@ class Terms(NamedTuple):
 _KEPT = "blanks keep their values: to erase one, write ? over it"
 
 
+def _under(assay: Assay, results: Results) -> Results:
+    """The log keeps that a file holds Ct values. Any other `readout` must be the campaign's."""
+    own = readouts_by_gene(assay.readout, results.genes)
+    if all(kind in ("ct", own.get(gene)) for gene, kind in results.readouts.items()):
+        return results
+    problem = "this `readout` is not the campaign's. Set it in campaign.toml."
+    return replace(results, problems=[*results.problems, problem])
+
+
 class Intake:
     def __init__(self, state: State, results: Results, terms: Terms, archive: Archive) -> None:
         if tuple(results.genes) != state.genes:
             raise InputError("The results must list the campaign's genes, in the same order.")
-        declared = choices_by_gene(state.settings["thresholds"], state.genes)
-        results = settled(results, {*declared, *state.thresholds})
+        assay = Assay(**{key: x for key, x in state.settings.items() if key in Assay.model_fields})
+        results = assay.prepared(_under(assay, results), state.thresholds)
         self._state, self.results, self._terms, self._archive = state, results, terms, archive
         self._recorded: dict[str, Observation] = {}
         self._corrected: dict[str, dict[str, Observation]] = {}

@@ -19,10 +19,8 @@ from ableloop.logic.genes import GeneFinder
 from ableloop.logic.network import Network
 from ableloop.logic.records.checks import ModelCheck, Repair, RuleCheck
 from ableloop.logic.records.knowledge import is_gene
-from ableloop.logic.records.levels import settled
 from ableloop.logic.records.observations import UNKNOWN, Observation
 from ableloop.logic.records.results import Results
-from ableloop.logic.records.thresholds import decided, thresholds_for
 from ableloop.logic.rule import set_bits
 
 if TYPE_CHECKING:
@@ -34,20 +32,21 @@ _REPAIRS_SHOWN = 5
 def check_model(
     model: Network, table: "Results | DataFrame | str | PathLike[str]", **settings: Any
 ) -> ModelCheck:
-    """Of the settings, it uses `noise` and `thresholds`. Rows are named by their lines."""
+    """Of the settings, it uses `noise` and those on levels. Rows are named by their lines."""
     table = read_table(table) if isinstance(table, str | PathLike) else table
     table = table if isinstance(table, Results) else read_frame(table)
     chosen = Settings.of({**settings, "genes": table.genes})
     if isinstance(chosen.noise, str):
         raise InputError("To check a model, give `noise` as a rate, such as 0.05.")
-    table = settled(table, chosen.threshold_choices())
-    records = table.observations()
-    thresholds = thresholds_for(records, chosen.threshold_choices(), table.thresholds)
-    columns = _columns(model, table)
-    ordered = [_in_order(decided(seen, thresholds), list(columns.values())) for seen in records]
+    table = chosen.prepared(table)
+    calls, columns = chosen.called(table), _columns(model, table)
+    for at in (at for at, threshold in calls.thresholds.items() if threshold.asks):
+        raise InputError(f"{table.source}: {table.genes[at]}: {calls.thresholds[at].note()}")
+    records = calls.observations
+    ordered = [_in_order(seen, list(columns.values())) for seen in records]
     inputs = [gene for gene, rule in enumerate(model.expressions) if rule.program == (gene,)]
-    trials = Trials(ordered, len(columns), inputs, chosen.noise)
-    notes = {f"gene {table.genes[at]}": one.note() for at, one in thresholds.items() if one.note()}
+    trials = Trials(ordered, len(columns), inputs, float(calls.noise(chosen.noise)))
+    notes = {f"levels of {name}": text[:-1] for name, text in calls.notes(table.genes).items()}
     return _Judge(model, list(columns), [seen.id for seen in records], trials).report(table, notes)
 
 

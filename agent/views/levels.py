@@ -9,6 +9,7 @@ from ableloop.store.state import State
 class Level(NamedTuple):
     id: str
     value: float
+    """Less its plate's offset, so that it can be set beside the band."""
     call: str
     """`0`, `1`, or `?` if it lies in the undecided band."""
 
@@ -24,6 +25,7 @@ def levels_by_row(state: State, gene: int) -> dict[str, list[Level]]:
         row = "".join(_input(seen, regulator) for regulator in regulators)
         counts = not _is_held(seen, gene) and seen.id not in state.unread.get(gene, ())
         if level is not None and "?" not in row and counts:
+            level = state.thresholds[gene].levelled(level, state.sites[seen.id].plate)
             rows.setdefault(row, []).append(Level(seen.id, level, seen.after[gene]))
     return rows
 

@@ -1,17 +1,17 @@
 """A problem from a table of endpoints or a MIDAS file, with an optional prior."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ableloop.logic.clauses.candidates import clause_space
-from ableloop.logic.clauses.problem import Experiment, Problem, experiments_of
+from ableloop.logic.clauses.problem import Experiment, Problem
 from ableloop.logic.clauses.tissue import Tissue
 from ableloop.logic.errors import InputError
+from ableloop.logic.formats.endpoint_levels import endpoints_of
 from ableloop.logic.formats.files import naming
 from ableloop.logic.formats.prior_lines import PriorFile
 from ableloop.logic.formats.priors import prior_genes, prior_in
@@ -20,10 +20,10 @@ from ableloop.logic.formats.tables import midas
 from ableloop.logic.formats.tables.experiments import is_header, results_of
 from ableloop.logic.formats.tables.grids import read_grid
 from ableloop.logic.genes import checked_genes
-from ableloop.logic.records.levels import settled
-from ableloop.logic.records.observations import UNKNOWN, Observation
+from ableloop.logic.records.calls import Assay
+from ableloop.logic.records.observations import UNKNOWN
 from ableloop.logic.records.results import Results, Skipped, skipped_lines
-from ableloop.logic.records.thresholds import decided, thresholds_for
+from ableloop.logic.validation import validated
 
 _FROM_OFF = "A node starts off wherever its starting value is not given."
 
@@ -41,33 +41,42 @@ class _Wiring(NamedTuple):
 
 
 def read_problem(
-    path: str | PathLike[str], prior: str | PathLike[str] | None = None, time: float | None = None
+    path: str | PathLike[str],
+    prior: str | PathLike[str] | None = None,
+    time: float | None = None,
+    **levels: Any,
 ) -> Problem:
-    """From a `problem.toml`, a table or a MIDAS file. A node only in the prior is hidden."""
-    path = Path(path)
+    """From a `problem.toml`, a table or a MIDAS file. A node only in the prior is hidden.
+
+    `levels` are the settings `readout`, `thresholds` and `reference_genes`.
+    """
+    path, assay = Path(path), validated(Assay, levels, "settings")
     if path.suffix.lower() == ".toml":
         if prior or time is not None:
             raise InputError(f"{path} lists its own clauses and data. Give no prior and no time.")
+        if assay != Assay():
+            raise InputError(f"{path} has no raw levels. Give no `readout` or `thresholds`.")
         return read_problem_file(path)
     expected = "the columns after:GENE and hold:GENE, or those of MIDAS"
     grid = read_grid(path, is_header, expected)
     if midas.is_header(grid.header[1]):
+        if assay.thresholds is not None or assay.reference_genes:
+            raise InputError(f"{path} is taken against time 0. Give no thresholds or references.")
         wiring = _Wiring.read(prior)
         with naming(path):
-            data = midas.midas_of(grid, wiring.nodes, time)
+            data = midas.midas_of(grid, wiring.nodes, time, assay.readout)
         return _from_midas(data, wiring)
     if time is not None:
         raise InputError(f"{path} is not a MIDAS file, so it has no times to choose from.")
     table = results_of(grid, str(path), None)
-    return _from_table(table, _Wiring.read(prior, table.genes))
+    return _from_table(table, _Wiring.read(prior, table.genes), assay)
 
 
-def _from_table(table: Results, wiring: _Wiring) -> Problem:
-    """A gene whose values all lie in 0 to 1 keeps them as levels. Others get a threshold."""
-    table = settled(table, range(len(table.genes)))
-    records = [seen for seen in table.observations() if seen.kind == "endpoint"]
+def _from_table(table: Results, wiring: _Wiring, assay: Assay) -> Problem:
+    numbered = {g for row in table.rows for g in (*(row.raw_before or ()), *(row.raw_after or ()))}
+    table = assay.prepared(table, numbered)
     tissue = Tissue(_with_hidden(table.genes, wiring.nodes))
-    experiments = _with_levels(records, table, len(tissue.species))
+    experiments, accounts = endpoints_of(table, assay, len(tissue.species))
     if not experiments:
         raise InputError(
             f"{table.source} has no endpoints. Add a `kind` column that says endpoint."
@@ -76,6 +85,7 @@ def _from_table(table: Results, wiring: _Wiring) -> Problem:
     notes = [
         _FROM_OFF,
         f"{len(experiments)} of {len(table.rows)} rows are endpoints, and were used.",
+        *accounts,
     ]
     notes += skipped_lines(_unused(table, {one.name for one in experiments}))
     experiments = [one._replace(name=names.get(one.name, one.name)) for one in experiments]
@@ -89,26 +99,6 @@ def _unused(table: Results, used: set[str]) -> list[Skipped]:
         if row.place not in used
     ]
     return [(place, reason) for place, reason in table.skipped if reason != "empty"] + rows
-
-
-def _with_levels(records: list[Observation], table: Results, nodes: int) -> list[Experiment]:
-    raw = [part or {} for seen in records for part in (seen.raw_before, seen.raw_after)]
-    unscaled = {gene for part in raw for gene, value in part.items() if not 0 <= value <= 1}
-    halves = {gene: (0.5, 0.5) for gene in range(len(table.genes)) if gene not in unscaled}
-    thresholds, found = thresholds_for(records, halves, {}), []
-    for gene in sorted(gene for gene in unscaled & thresholds.keys() if not thresholds[gene].band):
-        raise InputError(
-            f"{table.source}: {table.genes[gene]} has values outside 0 to 1 that are not "
-            "plainly bimodal. Normalise them to 0 to 1."
-        )
-    for seen in (decided(seen, thresholds) for seen in records):
-        levels = {g: value for g, value in (seen.raw_after or {}).items() if g in halves}
-        after = "".join("0" if gene in levels else symbol for gene, symbol in enumerate(seen.after))
-        before, after, held = (part.ljust(nodes, "?") for part in (seen.before, after, seen.held))
-        for one in experiments_of([replace(seen, before=before, after=after, held=held)], nodes):
-            one.targets[0, list(levels)] = list(levels.values())
-            found.append(one)
-    return found
 
 
 def _from_midas(data: midas.Midas, wiring: _Wiring) -> Problem:

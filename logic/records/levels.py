@@ -8,7 +8,6 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from ableloop.logic.records.observations import Side
-from ableloop.logic.records.report import some
 from ableloop.logic.records.results import BOUNDS, NUMBER, Result, Results
 
 _LEAST_LEVELS = 4
@@ -24,7 +23,6 @@ def settled(results: Results, continuous: Collection[int] = ()) -> Results:
     if results.settled:
         return results
     ct = results.ct
-    problems += _undirected(results, ct)
     after = {*continuous, *results.thresholds, *ct}
     after |= _plainly_continuous([(row.after, row.raw_after) for row in rows])
     # A starting state is usually an instruction, in 0 and 1, even where read-outs are continuous.
@@ -67,17 +65,6 @@ def settled(results: Results, continuous: Collection[int] = ()) -> Results:
 def masked(state: str, genes: Collection[int] | None) -> str:
     """The state with `?` for these genes, such as those with a raw value."""
     return "".join("?" if at in genes else s for at, s in enumerate(state)) if genes else state
-
-
-def _undirected(results: Results, ct: Collection[int]) -> list[str]:
-    """Thresholds take a high level for on, so Ct values would give every rule inverted."""
-    if not ct:
-        return []
-    return [
-        f"the values of {some([results.genes[gene] for gene in sorted(ct)])} are Ct values, which "
-        "fall as a gene rises, so the rules would be inverted. Give relative expression "
-        "(2^-dCt, with 0 for undetermined), or 0 and 1."
-    ]
 
 
 def _bounds(state: str) -> dict[int, Side]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from ableloop.logic.errors import InputError, RefusedError
 from ableloop.logic.records.observations import Kind, Observation, Side
+from ableloop.logic.records.scales import Readout
 from ableloop.logic.records.thresholds import Threshold
 
 NUMBER = "~"
@@ -88,6 +89,8 @@ class Results:
     assumptions: tuple[str, ...] = ()
     thresholds: Mapping[int, Threshold] = field(default_factory=dict)
     """Thresholds that the source itself suggests."""
+    readouts: Mapping[int, Readout] = field(default_factory=dict)
+    """What the user said of this file's levels."""
     lists_holds: bool = False
     """Whether it has columns for holds, so that a row with none says that none was made."""
     settled: bool = False
@@ -101,8 +104,10 @@ class Results:
 
     @property
     def ct(self) -> set[int]:
-        """The genes whose values the source itself shows to be Ct values."""
+        """The genes whose values the source, or the user, states to be Ct values."""
         found = {gene for row in self.rows for gene in row.ct}
+        if told := {gene for gene, readout in self.readouts.items() if readout == "ct"}:
+            found |= told & {gene for row in self.rows for gene in row.raw_after or ()}
         states = (s for row in self.rows for s in (row.before, row.after) if UNDETECTED in s)
         return found | {at for state in states for at, s in enumerate(state) if s == UNDETECTED}
 

@@ -1,48 +1,122 @@
-"""Continuous read-outs: the band that divides off from on, and fitting it."""
+"""Continuous read-outs: the band that divides off from on, and the calls that follow from it."""
 
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from pydantic import Field
 
 from ableloop.logic.errors import InputError
 from ableloop.logic.genes import GeneFinder
 from ableloop.logic.records.base import Record
-from ableloop.logic.records.observations import Observation
+from ableloop.logic.records.observations import MAX_NOISE, UNKNOWN, Observation, Side, values_of
+from ableloop.logic.records.scales import Knee, shifted
 
 ThresholdChoice = float | tuple[float, float] | Literal["fit"]
 """What a user may ask for: a threshold, an undecided band, or to have one fitted."""
 ThresholdChoices = dict[str, ThresholdChoice] | ThresholdChoice | None
 """By gene name, or one for all genes."""
 
-_LEAST_VALUES = 10
-_MOST_VALUES = 2000
-_SURE = 19.0  # the odds that make a value decided
+Origin = Literal[
+    "given",
+    "controls",
+    "mixture",
+    "other genes",
+    "bounds",
+    "too few values",
+    "not bimodal",
+    "direction unknown",
+    "direction disputed",
+    "reference",
+]
+_LEAST_OVERLAP = 0.005  # the tails of real levels are longer than those of the fitted peaks
+_REMEDY = "so they count as unknown. Give a threshold, or controls."
+_NOTES: dict[Origin, str] = {
+    "too few values": f"Its values are too few to fit, {_REMEDY}",
+    "not bimodal": f"Its values are not bimodal, {_REMEDY}",
+    "direction unknown": (
+        "Are its levels Ct values, which fall as a gene rises? If so, give --readout ct or set "
+        'readout = "ct"; if high is on, "level". Until then they count as unknown.'
+    ),
+    "direction disputed": (
+        "Is it on at high levels or at low ones? Its controls, its file and `readout` do not all "
+        "agree, so its levels count as unknown. Mend the one that is wrong."
+    ),
+    "reference": "It is a reference gene, and only normalises the others.",
+}
+_BOTH_WAYS = "It moves both up and down from its controls, so off and on merge two of its levels."
+
+
+class ReadOuts(Record):
+    """How many of a gene's read-outs there are, and how many of them count as off or on."""
+
+    read: int = 0
+    used: int = 0
 
 
 class Threshold(Record):
-    """A value is off below `band` and on above it. With no band, `origin` says why."""
+    """A value is low below `band` and high above it. With no band, `origin` says why."""
 
     band: tuple[float, float] | None
-    origin: Literal["given", "controls", "mixture", "too few values", "not bimodal"]
+    origin: Origin
     values: int = 0
     """How many values it was fitted to."""
     fixed: bool = False
     """Whether it came with the data, and so is not fitted again."""
+    low_is_on: bool = False
+    calls_bounds: bool = False
+    """Whether a value beyond the instrument's range counts as low or high."""
+    knee: Knee = None
+    offsets: dict[str, float] = Field(default_factory=dict)
+    """By plate, how far along the scale of `knee` its levels lie above those of the band."""
+    overlap: float = 0.0
+    """The share of calls that are expected to be wrong."""
+    both_ways: bool = False
+    """Whether the gene moves both up and down from its controls."""
+    read_outs: ReadOuts | None = None
+    """For a table, which does not grow."""
 
-    def symbol(self, value: float) -> str:
+    @property
+    def asks(self) -> bool:
+        """Whether only the user can say which way its levels run."""
+        return self.origin in ("direction unknown", "direction disputed")
+
+    @property
+    def discards(self) -> bool:
+        """Whether it leaves all the gene's numbers unknown, though they were meant to count."""
+        return not (self.band or self.calls_bounds or self.origin == "reference")
+
+    def levelled(self, value: float, plate: str = "") -> float:
+        """The value less its plate's offset, as it is compared with the band."""
+        return shifted(value, -self.offsets[plate], self.knee) if plate in self.offsets else value
+
+    def symbol(self, value: float, plate: str = "") -> str:
+        value = self.levelled(value, plate)
         if self.band is None or self.band[0] <= value <= self.band[1]:
             return "?"
-        return "0" if value < self.band[0] else "1"
+        return "0" if (value < self.band[0]) != self.low_is_on else "1"
+
+    def symbol_beyond(self, side: Side, ct: bool) -> str:
+        """A Ct value that was never reached is off, whatever the numbers beside it mean."""
+        if not self.calls_bounds:
+            return "?"
+        return "0" if (side == "below") != self.low_is_on or (ct and side == "above") else "1"
 
     def note(self) -> str:
-        if self.band:
-            return ""
-        problem = "are not bimodal" if self.origin == "not bimodal" else "are too few to fit"
-        return f"Its values {problem}, so they count as unknown. Give a threshold, or controls."
+        problem = "" if self.band else _NOTES.get(self.origin, "")
+        return " ".join(filter(None, [problem, _BOTH_WAYS * self.both_ways]))
+
+    def noted_beside(self, note: str) -> str:
+        """With no band, the reason for that is all that there is to say of the gene."""
+        return " ".join(filter(None, [note, self.note()])) if self.band else self.note() or note
+
+    def account(self) -> str:
+        """The note, or else how many of a table's levels were in doubt."""
+        counts = self.read_outs
+        if self.note() or not counts or counts.used == counts.read:
+            return self.note()
+        return f"{counts.read - counts.used} of its {counts.read} levels are in doubt, and unknown."
 
 
 def choices_by_gene(choices: ThresholdChoices, genes: Sequence[str]) -> dict[int, ThresholdChoice]:
@@ -63,104 +137,42 @@ def choices_by_gene(choices: ThresholdChoices, genes: Sequence[str]) -> dict[int
     return found
 
 
-def decided(seen: Observation, thresholds: Mapping[int, Threshold]) -> Observation:
-    """The observation with each raw value turned into 0, 1 or unknown."""
+def decided(seen: Observation, thresholds: Mapping[int, Threshold], plate: str = "") -> Observation:
+    """The observation with each raw value and bound turned into 0, 1 or unknown."""
 
-    def state(text: str, raw: Mapping[int, float] | None) -> str:
+    def state(text: str, raw: Mapping[int, float] | None, sides: Mapping[int, Side] | None) -> str:
         symbols = list(text)
         for gene, value in (raw or {}).items():
-            symbols[gene] = thresholds[gene].symbol(value) if gene in thresholds else "?"
+            symbols[gene] = thresholds[gene].symbol(value, plate) if gene in thresholds else "?"
+        for gene, side in (sides or {}).items():
+            found = thresholds.get(gene)
+            symbols[gene] = found.symbol_beyond(side, gene in seen.ct) if found else "?"
         return "".join(symbols)
 
-    if not (seen.raw_before or seen.raw_after):
+    if not (seen.raw_before or seen.raw_after or seen.bounds_before or seen.bounds_after):
         return seen
-    return replace(
-        seen, before=state(seen.before, seen.raw_before), after=state(seen.after, seen.raw_after)
+    before = state(seen.before, seen.raw_before, seen.bounds_before)
+    after = state(seen.after, seen.raw_after, seen.bounds_after)
+    return replace(seen, before=before, after=after)
+
+
+def overlap_of(thresholds: Mapping[int, Threshold]) -> float:
+    """A rate of wrong calls that covers every gene; 0 if off and on are always far apart."""
+    worst = max((one.overlap for one in thresholds.values()), default=0.0)
+    return worst and min(max(worst, _LEAST_OVERLAP), MAX_NOISE)
+
+
+def read_outs_of(
+    observations: Iterable[Observation], genes: int, counted: Iterable[Observation] | None = None
+) -> list[ReadOuts]:
+    """By gene. `counted` are the same observations, if some read-outs are set aside."""
+    records = list(observations)
+    read, used = (
+        values_of([seen.after for seen in some], genes) != UNKNOWN
+        for some in (records, records if counted is None else counted)
     )
-
-
-def thresholds_for(
-    observations: Iterable[Observation],
-    choices: Mapping[int, ThresholdChoice],
-    earlier: Mapping[int, Threshold],
-) -> dict[int, Threshold]:
-    """A threshold for each gene with raw values. A fitted one stays until the values have changed
-    by half, so that certificates are not unsettled by every new result.
-    """
-    values: dict[int, dict[str, list[float]]] = {}
-    for seen in observations:
-        for gene, value in (seen.raw_after or {}).items():
-            values.setdefault(gene, {}).setdefault(seen.held[gene : gene + 1], []).append(value)
-        for gene, value in (seen.raw_before or {}).items():
-            values.setdefault(gene, {}).setdefault("before", []).append(value)
-    found = {}
-    for gene, by_hold in sorted(values.items()):
-        choice, old = choices.get(gene, "fit"), earlier.get(gene)
-        # A time series gives most values twice: as one step's end, and as the next one's start.
-        starts = set(by_hold.pop("before", ())).difference(*by_hold.values())
-        pooled = [*sorted(starts), *(value for group in by_hold.values() for value in group)]
-        off, on = by_hold.get("0", []), by_hold.get("1", [])
-        controlled = min(len(off), len(on)) >= 2
-        if isinstance(choice, tuple):
-            found[gene] = Threshold(band=choice, origin="given")
-        elif old and _is_current(
-            old, len(off) + len(on) if controlled else len(pooled), controlled
-        ):
-            found[gene] = old
-        else:
-            found[gene] = _from_controls(off, on) if controlled else _from_mixture(pooled)
-    return found
-
-
-def _is_current(old: Threshold, values: int, controlled: bool) -> bool:
-    if old.fixed or old.origin == "given" or old.band is None:
-        return old.fixed or (old.band is None and old.values == values)
-    return controlled == (old.origin == "controls") and old.values <= values < 1.5 * old.values
-
-
-def _from_controls(off: Sequence[float], on: Sequence[float]) -> Threshold:
-    """Controls are wells in which the gene was held off, and on."""
-    means = np.array([np.mean(off), np.mean(on)])
-    deviations = np.array([np.std(off, ddof=1), np.std(on, ddof=1)])
-    if means[1] - means[0] <= deviations.sum():
-        return Threshold(band=None, origin="not bimodal", values=len(off) + len(on))
-    return Threshold(band=_band(means, deviations), origin="controls", values=len(off) + len(on))
-
-
-def _from_mixture(values: Sequence[float]) -> Threshold:
-    """Two Gaussians must beat one, and leave a valley: a flat or skewed spread has no threshold."""
-    from sklearn.mixture import GaussianMixture  # it takes a second to load
-
-    refusal = Threshold(band=None, origin="not bimodal", values=len(values))
-    if len(values) < _LEAST_VALUES:
-        return refusal.model_copy(update={"origin": "too few values"})
-    sample = np.sort(values)[:: 1 + len(values) // _MOST_VALUES]
-    if not (scale := sample.std()):
-        return refusal
-    scaled = (sample[:, None] - sample.mean()) / scale
-    with warnings.catch_warnings(action="ignore"):  # about convergence, on unimodal values
-        one, two = (GaussianMixture(n, reg_covar=1e-4, random_state=0).fit(scaled) for n in (1, 2))
-    order = two.means_.ravel().argsort()
-    means = two.means_.ravel()[order] * scale + sample.mean()
-    deviations = np.sqrt(two.covariances_.ravel()[order]) * scale
-    gap = means[1] - means[0]
-    middle = means[0] + gap * np.clip(deviations[0] / deviations.sum(), 1 / 3, 2 / 3)
-    low, valley, high = (
-        int((abs(sample - x) <= gap / 6).sum()) for x in (means[0], middle, means[1])
-    )
-    peak = min(low, high)
-    apart = gap > (1.5 if peak >= 10 else 2.5) * deviations.sum()  # a few values may be just a tail
-    if not (apart and peak >= max(3, 2 * valley) and two.bic(scaled) < one.bic(scaled) - 6):
-        return refusal
-    return Threshold(band=_band(means, deviations), origin="mixture", values=len(values))
-
-
-def _band(means: NDArray[np.float64], deviations: NDArray[np.float64]) -> tuple[float, float]:
-    """Where, between the means, neither Gaussian is much likelier than the other."""
-    deviations = np.maximum(deviations, (means[1] - means[0]) / 12)
-    grid = np.linspace(means[0], means[1], 401)
-    off, on = (
-        -0.5 * ((grid - means[:, None]) / deviations[:, None]) ** 2 - np.log(deviations)[:, None]
-    )
-    low, high = np.interp([-np.log(_SURE), np.log(_SURE)], on - off, grid)
-    return float(low), float(high)
+    for row, seen in zip(read, records, strict=True):
+        if seen.raw_after or seen.bounds_after:
+            row[[*(seen.raw_after or ()), *(seen.bounds_after or ())]] = True
+    counts = zip(read.sum(axis=0).tolist(), used.sum(axis=0).tolist(), strict=True)
+    return [ReadOuts(read=total, used=called) for total, called in counts]

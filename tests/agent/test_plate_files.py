@@ -144,13 +144,13 @@ def test_a_long_table_by_sample_pools_replicates(campaign, queries, save):
     assert [place for place, _ in results.skipped] == ["values of 'GAPDH'", "line 2", "B of Q0002"]
 
 
-def test_ct_values_are_joined_but_not_recorded(campaign, queries, save):
+def test_ct_values_are_joined_and_recorded_as_such(campaign, queries, save):
     rows = [["Well Position", "Sample Name", "Target Name", "CT"]]
     path = save("t.txt", rows + [[q.well, q.id, "B", 21.4] for q in queries])
     results = campaign.read(path)
     assert (results.ct, [row.id for row in results.rows]) == ({1}, [q.id for q in queries])
-    with pytest.raises(InputError, match="B are Ct values"):
-        campaign.tell(path)
+    campaign.tell(path)
+    assert {seen.ct for seen in campaign.journal.current().observations.values()} == {(1,)}
 
 
 def test_a_sample_in_a_strangers_well(campaign, queries, save):

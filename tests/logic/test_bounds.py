@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from ableloop.agent import fit_table
-from ableloop.logic import InputError, read_table
+from ableloop.logic import read_table
 from ableloop.logic.formats.tables.cells import states_ct
 from ableloop.logic.records.levels import settled
 
@@ -53,10 +53,11 @@ def test_a_bound_is_no_hold_and_no_boolean(tmp_path):
 
 def test_ct_values_give_no_inverted_rules(tmp_path):
     assert read_table(CASES / "undetermined.csv").ct == {0, 1, 2, 3}
-    with pytest.raises(InputError, match="are Ct values"):
-        fit_table(read_table(CASES / "undetermined.csv"))
-    titled = table(tmp_path, "Raw Cq values\nbefore:A,after:A\n0,33.1\n1,20.5\n")
-    assert "are Ct values" in titled.problems[0]
+    assert fit_table(read_table(CASES / "undetermined.csv")).genes["C"].rule == "B"
+    titled = table(
+        tmp_path, "Raw Cq values\nbefore:A,after:A\n" + "0,33.1\n1,20.5\n0,33.4\n1,20.9\n" * 2
+    )
+    assert fit_table(titled).genes["A"].rule == "A"
 
 
 def test_expression_from_ct_values_is_not_ct():

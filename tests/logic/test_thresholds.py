@@ -3,7 +3,7 @@ import pytest
 
 from ableloop.agent import Campaign, fit_table, simulated
 from ableloop.logic import InputError, Observation, compare, read_table
-from ableloop.logic.records.thresholds import thresholds_for
+from ableloop.logic.records.threshold_fitting import thresholds_for
 from tests.helpers import all_states, answers, cli, cli_json, write_rows, write_table
 
 

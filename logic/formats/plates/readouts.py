@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from statistics import median
 from typing import NamedTuple
 
 from ableloop.logic.errors import InputError
-from ableloop.logic.formats.plates.names import gene_called, genes_in
+from ableloop.logic.formats.plates.names import gene_called, genes_in, is_id
 from ableloop.logic.formats.tables.cells import UNREADABLE, Symbols, complaint
 from ableloop.logic.formats.tables.numbers import Numbers
 from ableloop.logic.genes import GeneFinder
@@ -53,12 +54,29 @@ class PlateFile:
             numbers.survey(one.place, [one.cell])
         numbers.settle()
         symbols = Symbols(numbers)
+        others = self._other_targets(chosen, numbers)
         for one in used:
             gene = chosen[one.channel]
             if one.cell.strip().lower() in _FAULTS:
                 self.skipped.append((one.place, f"{genes[gene]} reads {one.cell.strip()}"))
             else:
-                yield _row(one, gene, genes, symbols)
+                yield replace(_row(one, gene, genes, symbols), notes=others.get(_sample(one), {}))
+
+    def _other_targets(self, chosen: dict[str, int], numbers: Numbers) -> dict[str, dict[str, str]]:
+        """By sample, the median of each target that is no gene. It may be a reference gene."""
+        levels: dict[str, dict[str, list[float]]] = {}
+        for one in self.readouts:
+            other = one.channel in self.targets and one.channel not in chosen
+            if other and (level := numbers.value(one.cell)) is not None:
+                levels.setdefault(_sample(one), {}).setdefault(one.channel, []).append(level)
+        return {
+            sample: {target: f"{median(values):.10g}" for target, values in targets.items()}
+            for sample, targets in levels.items()
+        }
+
+
+def _sample(one: Readout) -> str:
+    return one.spot.sample if is_id(one.spot.sample) else f"{one.spot.plate}:{one.spot.well}"
 
 
 def _row(one: Readout, gene: int, genes: Sequence[str], symbols: Symbols) -> Result:

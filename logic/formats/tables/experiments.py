@@ -20,6 +20,7 @@ from ableloop.logic.formats.tables.cells import (
 from ableloop.logic.formats.tables.grids import Grid, read_grid
 from ableloop.logic.formats.tables.numbers import Numbers
 from ableloop.logic.formats.tables.time_series import read_time_series
+from ableloop.logic.records.level_columns import names_control
 from ableloop.logic.records.levels import masked
 from ableloop.logic.records.observations import Kind
 from ableloop.logic.records.results import (
@@ -149,6 +150,9 @@ class _RowReader:
         before, raw_before = self._state("before", cells, problems)
         after, raw_after = self._state("after", cells, problems)
         held = self._state("hold", cells, problems)[0].translate(_BOOLEAN)
+        notes = {name: text for at, name in header.notes.items() if (text := cells[at].strip())}
+        if names_control(fields.get("reference", "")):
+            notes["reference"] = fields.pop("reference")
         held = _word("reference", fields, _REFERENCES, problems) * len(header.genes) or held
         result = Result(
             id=fields.get("id", ""),
@@ -158,7 +162,7 @@ class _RowReader:
             kind=_word("kind", fields, _KINDS, problems),
             closure=_word("outcome", fields, _OUTCOMES, problems),
             correction=fields.get("correction", ""),
-            notes={name: text for at, name in header.notes.items() if (text := cells[at].strip())},
+            notes=notes,
             place=place,
             raw_before=raw_before,
             raw_after=raw_after,

@@ -3,14 +3,17 @@
 import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 from ableloop.logic.errors import InputError
 from ableloop.logic.formats.tables.cells import UNREADABLE, Row, Symbols, complaint, fault_of
+from ableloop.logic.formats.tables.fold_changes import against_baselines
 from ableloop.logic.formats.tables.grids import Grid
 from ableloop.logic.formats.tables.midas_columns import COLUMN, Columns
 from ableloop.logic.formats.tables.numbers import Numbers
 from ableloop.logic.records.results import BOUNDS, NOTE, Skipped, skipped_lines
+from ableloop.logic.records.scales import Readouts, readouts_by_gene
 
 
 class Condition(NamedTuple):
@@ -37,7 +40,9 @@ def refuse(path: Path, header: list[str]) -> None:
         raise InputError(f"{path} is a MIDAS file, which holds endpoints. Give it to `ensemble`.")
 
 
-def midas_of(grid: Grid, nodes: Collection[str], time: float | None = None) -> Midas:
+def midas_of(
+    grid: Grid, nodes: Collection[str], time: float | None = None, readout: Readouts = None
+) -> Midas:
     """The values at one time: by default each read-out's last. `nodes` are those of any prior.
 
     An inhibitor holds its node off, and a stimulus holds its node on or off.
@@ -58,8 +63,41 @@ def midas_of(grid: Grid, nodes: Collection[str], time: float | None = None) -> M
     used = (
         f"{len(conditions)} of {len(table.rows)} rows have values at time {listed}, and were used."
     )
-    notes = [used, *table.assumptions(), *skipped_lines(s for s in skipped if s[1] != "empty")]
+    if normalised := list(_normalise(table, conditions, readout)):
+        baselines = {f"line {row[0]}" for row in table.rows if table.baselines(row)}
+        skipped = [entry for entry in skipped if entry[0] not in baselines]
+    notes = [used, *table.assumptions(), *normalised]
+    notes += skipped_lines(s for s in skipped if s[1] != "empty")
     return Midas(conditions, list(columns.stimuli), notes)
+
+
+def _normalise(table: "_Table", conditions: list[Condition], readout: Readouts) -> Iterator[str]:
+    """In place, with a note for each node. One level outside 0 to 1 shows that the file is raw."""
+    nodes = list(table.columns.values)
+    readouts = {nodes[at]: kind for at, kind in readouts_by_gene(readout, nodes).items()}
+    odd = {n: c for c in conditions[::-1] for n, level in c.levels.items() if not 0 <= level <= 1}
+    raw = {*odd, *(node for node, kind in readouts.items() if kind != "level")}
+    starts = [(table.held(row), table.baselines(row)) for row in table.rows]
+    for node in nodes if raw else ():
+        read = [one for one in conditions if node in one.levels]
+        known = [(held, levels[node]) for held, levels in starts if node in levels]
+        if not read or (node not in raw and not (known and all(level > 0 for _, level in known))):
+            continue
+        if not known:
+            first = odd.get(node, read[0])
+            raise InputError(
+                f"{first.place}: {node} is {first.levels[node]:g}. "
+                "Normalise values to 0 to 1, or add rows at time 0 to take them against."
+            )
+        baselines = [
+            median([x for held, x in known if held == one.held] or [x for _, x in known])
+            for one in read
+        ]
+        levels = [one.levels[node] for one in read]
+        levels, note = against_baselines(node, levels, baselines, readouts.get(node))
+        for one, level in zip(read, levels, strict=True):
+            one.levels[node] = level
+        yield note
 
 
 class _Table:
@@ -99,14 +137,10 @@ class _Table:
         return held | {node: False for node, at in self.columns.inhibitors.items() if given(at)}
 
     def levels(self, row: Row, times: dict[str, float]) -> dict[str, float]:
-        levels = {
-            node: level for node, (at, level) in self._values(row).items() if at == times[node]
-        }
-        for node in (node for node, level in levels.items() if not 0 <= level <= 1):
-            raise InputError(
-                f"line {row[0]}: {node} is {levels[node]:g}. Normalise values to 0 to 1."
-            )
-        return levels
+        return {node: level for node, (at, level) in self._values(row).items() if at == times[node]}
+
+    def baselines(self, row: Row) -> dict[str, float]:
+        return self.levels(row, dict.fromkeys(self.columns.values, 0))
 
     def unused(self) -> Iterator[Skipped]:
         """The other columns. One with no prefix is refused if it could be a treatment."""

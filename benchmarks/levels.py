@@ -1,0 +1,39 @@
+"""Campaigns that read log-normal levels, tenfold apart, beside the same ones read as 0 and 1."""
+
+from functools import partial
+from statistics import mean
+from typing import Any
+
+from benchmarks.harness import arguments, campaign, cases, on_all_cores, print_table, summary
+
+_LEVELS = {"sigma": 0.5, "fold": 10}
+_PLATES = _LEVELS | {"plate_offsets": 0.5, "gene_offsets": 0.2}
+BENCHES: dict[str, dict[str, Any]] = {
+    "clean": {"noise": "estimate"},
+    "levels": {"oracle_options": _LEVELS},
+    "plates": {"oracle_options": _PLATES},
+    "baselines": {"oracle_options": _PLATES | {"baselines": 1.0}},
+}
+
+
+def main() -> None:
+    parser = arguments(__doc__, seeds=1)
+    parser.add_argument("--bench", action="append", choices=BENCHES, help="by default, all")
+    parser.add_argument("--every", type=int, default=1, help="take only every nth model")
+    parser.add_argument("--serial", action="store_true", help="use one process")
+    options = parser.parse_args()
+    jobs, each = cases(options)[:: options.every], map if options.serial else on_all_cores
+    print(f"{len(jobs)} campaigns a row\n")
+
+    def rows():
+        for name in options.bench or BENCHES:
+            runs = list(each(partial(campaign, **BENCHES[name]), jobs))
+            figures, wells = summary(runs), mean(run.spent for run in runs)
+            yield name, figures["whole"], f"{wells:.0f}", figures["wrong"], figures["seconds"]
+
+    header = "Bench", "Whole model exact and certified", "Wells", "Wrong certificates", "Time"
+    print_table(header, rows())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,71 @@
+"""Whether a gene is on at its high levels or at its low ones. A wrong guess inverts its rules."""
+
+from collections.abc import Collection, Mapping
+from typing import Literal
+
+import numpy as np
+
+from ableloop.logic.records.peaks import Peaks
+from ableloop.logic.records.profiles import Profile
+from ableloop.logic.records.scales import FALLING, Readout, could_be_ct
+
+Direction = Literal["rising", "falling", "direction unknown", "direction disputed"]
+
+_AGREED = 0.8  # of held wells, since one hold in five may fail
+
+
+def directions(
+    profiles: Mapping[int, Profile],
+    peaks: Mapping[int, Peaks],
+    readouts: Mapping[int, Readout],
+    given: Collection[int] = (),
+) -> dict[int, Direction]:
+    """`peaks` are those of the genes that have two, and `given` those with a user's threshold."""
+    alike = {gene for gene, one in profiles.items() if could_be_ct(one.column.numbers)}
+    known = {
+        gene: _known(one, peaks.get(gene), readouts.get(gene), gene in alike, gene in given)
+        for gene, one in profiles.items()
+    }
+    # Genes that could all be Ct values were read alike, unless the user has told them apart.
+    shown = {
+        known[gene]
+        for gene, one in profiles.items()
+        if gene not in readouts and (gene in alike or one.column.stated_ct)
+    } & {"rising", "falling"}
+    usual: Direction = (len(shown) == 1 and shown.pop()) or "direction unknown"
+    if 2 * len(alike) <= len(profiles):  # among other units, one low hump is a gene that is off
+        alike &= {*peaks, *given}
+    return {gene: found or (usual if gene in alike else "rising") for gene, found in known.items()}
+
+
+def _known(
+    profile: Profile, peaks: Peaks | None, readout: Readout | None, alike: bool, given: bool
+) -> Direction | None:
+    column = profile.column
+    shown, both_ways = _shown_by_holds(profile, peaks)
+    stated: Direction | None = "falling" if column.stated_ct else None
+    if readout:
+        stated = "falling" if readout in FALLING else "rising"
+    if stated:
+        against_file = column.stated_ct and alike and stated == "rising"
+        if against_file or (both_ways and shown != stated):
+            return "direction disputed"
+        # `Undetermined` is also left standing among expressions worked out from Ct values.
+        worked_out = np.isinf(column.levels).any() and len(column.numbers) and not alike
+        return shown or "direction unknown" if worked_out and not readout else stated
+    if shown == "falling" and not (both_ways or alike):  # an inhibitor's target may read high
+        return None if given else "direction unknown"
+    return shown
+
+
+def _shown_by_holds(profile: Profile, peaks: Peaks | None) -> tuple[Direction | None, bool]:
+    """The direction, and whether wells held off and wells held on both show it."""
+    held = profile.column.holds != "?"
+    if not peaks or held.sum() < 2:
+        return None, False
+    on = profile.column.holds[held] == "1"
+    high = profile.values[held] > peaks.band().mean()
+    if 1 - _AGREED < (rising := np.mean(high == on)) < _AGREED:
+        return None, False
+    both_ways = on.any() and not on.all() and high.any() and not high.all()
+    return "rising" if rising > 0.5 else "falling", bool(both_ways)

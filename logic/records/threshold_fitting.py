@@ -1,0 +1,123 @@
+"""From a set of observations to a threshold for each gene that has levels."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ableloop.logic.records.directions import Direction, directions
+from ableloop.logic.records.divisions import Division, divisions, moves_both_ways
+from ableloop.logic.records.level_columns import Column, Site, columns_of
+from ableloop.logic.records.observations import Observation
+from ableloop.logic.records.peaks import LEAST_VALUES, Peaks, peaks_of
+from ableloop.logic.records.profiles import Profile, levelled, profile_of
+from ableloop.logic.records.scales import FALLING, Readout, scaled, unscaled
+from ableloop.logic.records.thresholds import Origin, Threshold, ThresholdChoice
+
+_GROWTH = 1.5  # a fit stands until then, so that certificates are not unsettled by every result
+_LEAST_A_SIDE = 3  # values on each side of a given threshold, to tell how far they keep from it
+
+
+def thresholds_for(
+    observations: Iterable[Observation],
+    choices: Mapping[int, ThresholdChoice],
+    earlier: Mapping[int, Threshold],
+    readouts: Mapping[int, Readout] | None = None,
+    sites: Mapping[str, Site] | None = None,
+) -> dict[int, Threshold]:
+    """`earlier` thresholds are kept where they still serve. `sites` are by observation id."""
+    columns, readouts = columns_of(observations, sites or {}), readouts or {}
+    bands = {gene: band for gene in columns if isinstance(band := choices.get(gene), tuple)}
+    fixed = {
+        gene: old
+        for gene, old in earlier.items()
+        if old.fixed and gene not in bands and (gene in columns or old.origin == "reference")
+    }
+    # A column of 0 and 1 among levels says off and on, whatever the levels mean.
+    readouts = {g: r for g, r in readouts.items() if g in columns and {*columns[g].levels} - {0, 1}}
+    profiles = {
+        gene: profile_of(_as_meant(column, readouts.get(gene)), readouts.get(gene))
+        for gene, column in columns.items()
+        if gene not in fixed
+    }
+    free = levelled({gene: one for gene, one in profiles.items() if gene not in bands})
+    profiles, divided = profiles | free, divisions(free)
+    peaks = {gene: one.peaks for gene, one in divided.items()}
+    peaks |= {g: two for g, band in bands.items() if (two := _either_side(profiles[g], band))}
+    found = dict(fixed)
+    for gene, direction in directions(profiles, peaks, readouts, bands).items():
+        profile = profiles[gene]
+        if gene in bands:
+            new = _given(profile, bands[gene], peaks.get(gene))
+        else:
+            new = _fitted(profile, divided.get(gene))
+        found[gene] = _steadied(earlier.get(gene), _directed(new, direction), profile.column)
+    return dict(sorted(found.items()))
+
+
+def _as_meant(column: Column, readout: Readout | None) -> Column:
+    """Among levels that rise with the gene, `Undetermined` is the lowest."""
+    if column.stated_ct and readout and readout not in FALLING:
+        return replace(column, levels=np.where(np.isinf(column.levels), -np.inf, column.levels))
+    return column
+
+
+def _either_side(profile: Profile, band: tuple[float, float]) -> Peaks | None:
+    high = profile.column.numbers > np.mean(band)
+    enough = min(high.sum(), (~high).sum()) >= _LEAST_A_SIDE
+    return peaks_of(profile.values[np.isfinite(profile.values)], high) if enough else None
+
+
+def _given(profile: Profile, band: tuple[float, float], peaks: Peaks | None) -> Threshold:
+    overlap = peaks.overlap(scaled(band, profile.knee)) if peaks else 0.0
+    return Threshold(band=band, origin="given", calls_bounds=True, overlap=overlap)
+
+
+def _fitted(profile: Profile, division: Division | None) -> Threshold:
+    count, both_ways = len(profile.values), moves_both_ways(profile)
+    if not len(profile.column.numbers):
+        return Threshold(band=None, origin="bounds", calls_bounds=True)
+    if division is None:
+        origin: Origin = "not bimodal" if count >= LEAST_VALUES else "too few values"
+        return Threshold(band=None, origin=origin, values=count, both_ways=both_ways)
+    band = division.peaks.band()
+    low, high = unscaled(band, profile.knee).tolist()
+    return Threshold(
+        band=(low, high),
+        origin=division.origin,
+        values=count,
+        calls_bounds=True,
+        knee=profile.knee,
+        offsets=profile.offsets,
+        overlap=division.peaks.overlap(band),
+        both_ways=both_ways,
+    )
+
+
+def _directed(threshold: Threshold, direction: Direction) -> Threshold:
+    if direction == "direction unknown" or direction == "direction disputed":
+        return Threshold(band=None, origin=direction)
+    return threshold.model_copy(update={"low_is_on": direction == "falling"})
+
+
+def _steadied(old: Threshold | None, new: Threshold, column: Column) -> Threshold:
+    """The old one, with any new plates, until the values have grown or a call would be reversed."""
+    if not (old and old.band and new.band) or _meaning(old) != _meaning(new):
+        return new
+    if new.origin == "given":
+        return old if old.band == new.band else new
+    if not old.values <= new.values < _GROWTH * old.values or (
+        new.offsets and old.knee != new.knee
+    ):
+        return new
+    moved = float(scaled(new.band, new.knee).mean() - scaled(old.band, new.knee).mean())
+    offsets = {plate: round(offset + moved, 3) for plate, offset in new.offsets.items()}
+    kept = old.model_copy(update={"offsets": offsets | old.offsets})
+    wells = zip(column.levels.tolist(), column.plates.tolist(), strict=True)
+    reverses = any({kept.symbol(*well), new.symbol(*well)} == {"0", "1"} for well in wells)
+    return new if reverses else kept
+
+
+def _meaning(one: Threshold) -> tuple[bool, ...]:
+    given, controlled = one.origin == "given", one.origin == "controls"
+    return given, controlled, one.low_is_on, one.calls_bounds, one.both_ways, one.overlap > 0
