@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from ableloop.agent.calling import recalled
 from ableloop.agent.revocations import changed_results, reopenings, revocations
 from ableloop.agent.settings import Settings
 from ableloop.agent.snapshot import closed_as, situation_of
 from ableloop.logic.records.claims import Finding
 from ableloop.logic.records.faults import Diagnosis
 from ableloop.logic.records.observations import Observations
-from ableloop.logic.records.thresholds import Threshold, thresholds_for
+from ableloop.logic.records.thresholds import Threshold
 from ableloop.protocols import faults
 from ableloop.protocols.assessment import Doubts, assess
 from ableloop.protocols.choice import protocol_of
@@ -90,18 +91,12 @@ class Decisions:
         return bool(fault)
 
     def _set_thresholds(self, suggested: Mapping[int, Threshold]) -> None:
-        state = self.draft.state
-        known = {
-            **suggested,
-            **{g: old for g, old in state.thresholds.items() if old.band or g not in suggested},
-        }
-        found = thresholds_for(
-            state.observations.values(), self.settings.threshold_choices(), known
-        )
-        if changed := {
-            gene: new for gene, new in found.items() if new != state.thresholds.get(gene)
-        }:
-            self.draft.add(events.ThresholdsSet(thresholds=changed))
+        for event in list(
+            recalled(self.draft.state, self.settings, suggested, self.recorded is not None)
+        ):
+            self.draft.add(event)
+            if isinstance(event, events.SettingsChanged):
+                del self.settings
 
     def _reopen(self, earlier: State, changed: set[str]) -> None:
         """A certificate that cites a result which no longer says the same must be earned again."""

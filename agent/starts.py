@@ -13,6 +13,7 @@ from ableloop.logic.formats.models.bnet import format_bnet
 from ableloop.logic.formats.models.by_extension import read_model
 from ableloop.logic.formats.tables.experiments import read_table
 from ableloop.logic.network import Network
+from ableloop.logic.records.calls import Assay
 from ableloop.oracles.replay import Replay
 from ableloop.oracles.simulator import MODEL_FILE, Simulator
 
@@ -40,8 +41,11 @@ def simulated(path: PathName, model: Network | PathName, **settings: Any) -> Cam
         } | flaws
         if flaws.get("edge_effect"):
             flaws["plate_wells"] = chosen.plate_wells
-        if flaws.get("spread") and chosen.thresholds is None:
-            settings["thresholds"] = "fit"
+        if flaws.get("spread") or flaws.get("sigma"):
+            flaws |= chosen.model_dump(mode="json", include={"readout"}, exclude_none=True)
+            if chosen.thresholds is None:
+                settings["thresholds"] = "fit"
+    settings.pop("reference_genes", None)  # simulated wells are loaded evenly
     settings |= {"oracle": "simulator", "oracle_options": flaws}
     return _started(Path(path), Simulator(network, **flaws).genes, MODEL_FILE, content, settings)
 
@@ -53,10 +57,10 @@ def replayed(
     results = read_table(table, time_series=time_series)
     chosen = Settings.of({**settings, "genes": results.genes})
     _check_options(chosen.genes, "replay", chosen.oracle_options)
-    Replay(results, chosen.thresholds)  # refuse a bad table before anything is created
+    levels = chosen.model_dump(mode="json", include={*Assay.model_fields}, exclude_defaults=True)
+    Replay(results, **levels)  # refuse a bad table before anything is created
     name = f"oracle/table{Path(table).suffix.lower()}"
-    options = {"table": name, "time_series": time_series}
-    options |= chosen.model_dump(mode="json", include={"thresholds"}, exclude_none=True)
+    options = {"table": name, "time_series": time_series, **levels}
     settings |= {"oracle": "replay", "oracle_options": options}
     return _started(Path(path), chosen.genes, name, read_bytes(Path(table)), settings)
 

@@ -3,38 +3,37 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ableloop.logic.errors import InputError
 from ableloop.logic.formats.tables.experiments import read_table
-from ableloop.logic.records.levels import settled
+from ableloop.logic.records.calls import Assay
 from ableloop.logic.records.observations import UNKNOWN, Observations
 from ableloop.logic.records.queries import Query
 from ableloop.logic.records.results import Result, Results
-from ableloop.logic.records.thresholds import (
-    ThresholdChoices,
-    choices_by_gene,
-    decided,
-    thresholds_for,
-)
+from ableloop.logic.records.scales import Readouts
+from ableloop.logic.records.thresholds import ThresholdChoices
 from ableloop.logic.rule import Rule
+from ableloop.logic.validation import validated
 from ableloop.oracles.interface import Abilities, Delivery
 
 
 class Replay:
-    def __init__(self, table: Results, thresholds: ThresholdChoices = None) -> None:
+    def __init__(self, table: Results, thresholds: ThresholdChoices = None, **levels: Any) -> None:
         """Continuous values are divided once, for the whole table: as given, or else as fitted."""
-        choices = choices_by_gene(thresholds, table.genes)
-        table = settled(table, choices)
-        records = table.observations()
-        fitted = thresholds_for(records, choices, table.thresholds)
+        assay = validated(Assay, {"thresholds": thresholds, **levels}, "settings")
+        table = assay.prepared(table)
+        records, fitted = assay.called(table)
+        for gene in (gene for gene, found in fitted.items() if found.asks):
+            raise InputError(f"{table.source}: {table.genes[gene]}: {fitted[gene].note()}")
         fixed = {
-            gene: found.model_copy(update={"fixed": found.origin != "given"})
+            gene: found.model_copy(update={"fixed": found.origin != "given", "read_outs": None})
             for gene, found in fitted.items()
         }
         self.table = replace(table, thresholds=fixed)
-        self._steps = Observations.of([decided(seen, fixed) for seen in records], len(table.genes))
+        self._steps = Observations.of(records, len(table.genes))
         self._rows = {row.place: row for row in table.rows}
         self._usable = np.array(
             [s.kind == "step" and self._rows[s.id].is_read for s in records], bool
@@ -50,8 +49,11 @@ class Replay:
         table: str,
         time_series: bool = False,
         thresholds: ThresholdChoices = None,
+        readout: Readouts = None,
+        reference_genes: Sequence[str] = (),
     ) -> "Replay":
-        return cls(read_table(folder / table, genes, time_series=time_series), thresholds)
+        results = read_table(folder / table, genes, time_series=time_series)
+        return cls(results, thresholds, readout=readout, reference_genes=reference_genes)
 
     def abilities(self) -> Abilities:
         steps = self._steps

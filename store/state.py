@@ -7,11 +7,12 @@ from typing import Any, NamedTuple, assert_never
 
 from ableloop.logic.records.claims import Certificate, Finding
 from ableloop.logic.records.faults import NEEDS_ATTENTION, Diagnosis, ErrorModel, ErrorRates
+from ableloop.logic.records.level_columns import Site
 from ableloop.logic.records.observations import Observation
 from ableloop.logic.records.queries import Request
 from ableloop.logic.records.report import Report, gene_reports
 from ableloop.logic.records.results import Closure
-from ableloop.logic.records.thresholds import Threshold, decided
+from ableloop.logic.records.thresholds import Threshold, decided, read_outs_of
 from ableloop.store import events
 from ableloop.store.events import Event
 
@@ -48,6 +49,8 @@ class State:
     unrequested: set[str] = field(default_factory=set)
     assumptions: dict[str, tuple[str, ...]] = field(default_factory=dict)
     thresholds: dict[int, Threshold] = field(default_factory=dict)
+    sites: dict[str, Site] = field(default_factory=dict)
+    """Where each observation was read, since a threshold allows for its plate."""
     findings: list[Finding] = field(default_factory=list)
     certificates: dict[str, Certificate] = field(default_factory=dict)
     ensemble: events.EnsembleFitted | None = None
@@ -108,6 +111,7 @@ class State:
         return [one for one in plates if self.asked_in[one.wells[0]] > sound]
 
     def report(self) -> Report:
+        read_outs = read_outs_of(self.observations.values(), len(self.genes), self.counted())
         return Report(
             observations=len(self.observations),
             rounds=self.rounds,
@@ -118,7 +122,7 @@ class State:
             genes=gene_reports(self.findings, self.genes),
             diagnoses=self.diagnoses(),
             ensemble=self.ensemble.report if self.ensemble else None,
-        ).with_thresholds(self.thresholds)
+        ).with_thresholds(self.thresholds, read_outs)
 
     def fork(self) -> "State":
         """A copy to fold more events into. The records inside are immutable, and are shared."""
@@ -167,7 +171,7 @@ class State:
             case events.ThresholdsSet():
                 self.thresholds.update(event.thresholds)
                 for name, seen in self.observations.items():
-                    self.observations[name] = decided(seen, self.thresholds)
+                    self.observations[name] = self._called(seen)
             case events.GenesAssessed():
                 self.noise = event.noise
                 for gene, finding in event.findings.items():
@@ -186,7 +190,9 @@ class State:
                 assert_never(event)
 
     def _record(self, event: events.ResultsRecorded | events.ResultsCorrected) -> None:
-        recorded = {seen.id: decided(seen, self.thresholds) for seen in event.observations}
+        for seen in event.observations:
+            self.sites[seen.id] = self._site(seen.id, event.notes.get(seen.id, {}), event.source)
+        recorded = {seen.id: self._called(seen) for seen in event.observations}
         self.observations.update(recorded)
         self.unrequested.update(name for name in recorded if name not in self.requests)
         for gene in self.silent:
@@ -200,6 +206,15 @@ class State:
         elif event.assumptions:
             self.assumptions.update(dict.fromkeys(recorded, event.assumptions))
         self.stop_reason = None
+
+    def _site(self, name: str, notes: dict[str, str], source: str) -> Site:
+        if (request := self.requests.get(name)) and request.record is None:
+            return Site(request.plate)
+        noted = Site.noted(notes, "" if source == "replay" else source)
+        return self.sites.get(name, noted)
+
+    def _called(self, seen: Observation) -> Observation:
+        return decided(seen, self.thresholds, self.sites[seen.id].plate)
 
     def _withdraw(self, ids: tuple[str, ...]) -> None:
         for name in ids:
@@ -217,7 +232,7 @@ class State:
                 self.silent = {gene for gene in self.silent if self.unread[gene]}
                 continue
             if seen := self.withdrawn.pop(name, None):
-                self.observations[name] = decided(seen, self.thresholds)
+                self.observations[name] = self._called(seen)
             elif name not in self.closed:
                 self.pending[name] = self.requests[name]
         self.restored.update(ids)

@@ -18,6 +18,7 @@ from ableloop.agent.cli import options
 @click.option("--iterations", type=int, help="Models scored by each search.")
 @click.option("--strategy", type=click.Choice(["annealing", "mcts"]))
 @click.option("--threshold", type=float, help="Keep models of this similarity, not only the best.")
+@options.readout
 @options.seed
 @click.option("--config", type=options.PATH, help="A TOML file of further search settings.")
 @click.option("--predict", metavar="A=0,B=1", multiple=True, help="Holds to predict the end of.")
@@ -36,12 +37,14 @@ def ensemble(
     """Find the models that explain endpoints: a table, a MIDAS file or a problem.toml."""
     from ableloop.agent.cli import display
     from ableloop.agent.cli.compiling import compile_notice
+    from ableloop.logic.records.calls import Assay
 
-    problem = logic.read_problem(source, prior, at)
+    settings = options.settings_of(config, **given)
+    levels = {name: settings.pop(name) for name in Assay.model_fields if name in settings}
+    problem = logic.read_problem(source, prior, at, **levels)
     holds = {text: _holds(text) for text in predict}
     for name in (name for hold in holds.values() for name in hold):
         problem.tissue.nodes_named(name)  # refuse a typo before the search
-    settings = options.settings_of(config, **given)
     progress = display.ticker("{} searches; best similarity {:.4f}".format)
     with compile_notice():
         found = agent.ensemble(problem, progress=progress, **settings)

@@ -12,9 +12,9 @@ from ableloop.logic.formula import formula
 from ableloop.logic.records.base import Record
 from ableloop.logic.records.claims import Audit, Finding, Status
 from ableloop.logic.records.ensemble_report import EnsembleReport
-from ableloop.logic.records.faults import Diagnosis
+from ableloop.logic.records.faults import NEEDS_ATTENTION, Diagnosis
 from ableloop.logic.records.scores import Edge, OffAndOn, Scorecard
-from ableloop.logic.records.thresholds import Threshold
+from ableloop.logic.records.thresholds import ReadOuts, Threshold
 from ableloop.logic.rule import Rule
 
 if TYPE_CHECKING:
@@ -41,6 +41,7 @@ class GeneReport(Record):
     clashing_observations: list[str]
     note: str
     threshold: Threshold | None = None
+    read_outs: ReadOuts | None = None
     levels: OffAndOn | None = None
     monotone: bool = False
     """Whether the status holds only among monotone rules."""
@@ -126,13 +127,22 @@ class Report(Record):
         lines = ("".join(f"<{tag}>{escape(text)}</{tag}>" for text in row) for tag, row in rows)
         return f"<table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>"
 
-    def with_thresholds(self, thresholds: Mapping[int, Threshold]) -> "Report":
-        genes = dict(self.genes)
-        for at, (name, gene) in enumerate(self.genes.items() if thresholds else ()):
-            if threshold := thresholds.get(at):
-                note = threshold.note() or gene.note
-                genes[name] = gene.model_copy(update={"threshold": threshold, "note": note})
-        return self.model_copy(update={"genes": genes})
+    def with_thresholds(
+        self, thresholds: Mapping[int, Threshold], read_outs: Sequence[ReadOuts] = ()
+    ) -> "Report":
+        """A campaign that ran out of wells to ask for while it discards levels has not finished."""
+        genes, reason = dict(self.genes), self.stop_reason
+        for at, (name, gene) in enumerate(self.genes.items() if thresholds or read_outs else ()):
+            threshold = thresholds.get(at)
+            counts = read_outs[at] if read_outs else threshold and threshold.read_outs
+            note = threshold.noted_beside(gene.note) if threshold else gene.note
+            changes = {"threshold": threshold, "note": note, "read_outs": counts}
+            genes[name] = gene.model_copy(update=changes)
+        if reason not in (None, "budget exhausted") and any(
+            t.discards for t in thresholds.values()
+        ):
+            reason = NEEDS_ATTENTION
+        return self.model_copy(update={"genes": genes, "stop_reason": reason})
 
     def rules(self) -> list[Rule | None]:
         """Each gene's rule over gene positions, None where there is no guess."""
