@@ -89,7 +89,7 @@ class Flaws(Record):
         values = np.where(kinds == "inverse", 1 - values, values)
         levels = _OFF * np.exp(rng.normal(values * np.log(self.fold), self.sigma) + shifts)
         logs = np.where(kinds == "ct", _SINGLE_COPY - np.log2(levels), np.log2(levels))
-        return np.where(np.isin(kinds, LOGARITHMS), logs, levels).round(4)
+        return np.asarray(np.where(np.isin(kinds, LOGARITHMS), logs, levels), float).round(4)
 
     def _shifts(self, plate: int, genes: int) -> Floats:
         own = np.random.default_rng([self.seed, crc32(b"baselines")]).normal(size=genes)
