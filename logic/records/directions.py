@@ -1,6 +1,6 @@
 """Whether a gene is on at its high levels or at its low ones. A wrong guess inverts its rules."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Literal
 
 import numpy as np
@@ -18,10 +18,11 @@ def directions(
     profiles: Mapping[int, Profile],
     peaks: Mapping[int, Peaks],
     readouts: Mapping[int, Readout],
-    given: Collection[int] = (),
+    given: Mapping[int, tuple[float, float]],
 ) -> dict[int, Direction]:
-    """`peaks` are those of the genes that have two, and `given` those with a user's threshold."""
+    """`peaks` are those of the genes that have two, and `given` the user's own thresholds."""
     alike = {gene for gene, one in profiles.items() if could_be_ct(one.column.numbers)}
+    alike -= {gene for gene, band in given.items() if not could_be_ct(band)}
     known = {
         gene: _known(one, peaks.get(gene), readouts.get(gene), gene in alike, gene in given)
         for gene, one in profiles.items()

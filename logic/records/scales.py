@@ -23,9 +23,9 @@ Knee = float | None
 """A scale: linear for None, logarithmic for 0, and else logarithmic only well beyond this level,
 so that zeros and negative levels have a place on it."""
 
-_CYCLES = 5, 45  # the earliest and the latest cycle at which qPCR reports a product
+_CYCLES = 5, 50  # the earliest and the latest cycle at which qPCR reports a product
 _LATE = 15  # hardly any gene crosses earlier than this cycle, while log2 levels mostly end there
-_MOST = 0.9  # some exports write 0 or 999 for a well that never crossed
+NEVER_CROSSED = 0, -1, 99, 999  # what some qPCR exports write for a well with no product
 
 
 def readouts_by_gene(readouts: Readouts, genes: Sequence[str]) -> dict[int, Readout]:
@@ -37,8 +37,11 @@ def readouts_by_gene(readouts: Readouts, genes: Sequence[str]) -> dict[int, Read
 
 def could_be_ct(levels: ArrayLike) -> bool:
     values = np.asarray(levels, float)
-    cycles = values[(values >= _CYCLES[0]) & (values <= _CYCLES[1])]
-    return bool(len(cycles) >= _MOST * len(values) > 0 and cycles.max() >= _LATE)
+    cycles = values[~np.isin(values, NEVER_CROSSED)]
+    if not len(cycles):
+        return False
+    # A bad baseline can give a stray early cycle, but no run gives a late one.
+    return bool(np.quantile(cycles, 0.1) >= _CYCLES[0] and _LATE <= cycles.max() <= _CYCLES[1])
 
 
 def knee_of(levels: Floats) -> float:

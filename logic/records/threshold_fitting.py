@@ -11,7 +11,14 @@ from ableloop.logic.records.level_columns import Column, Site, columns_of
 from ableloop.logic.records.observations import Observation
 from ableloop.logic.records.peaks import LEAST_VALUES, Peaks, peaks_of
 from ableloop.logic.records.profiles import Profile, levelled, profile_of
-from ableloop.logic.records.scales import FALLING, Readout, scaled, unscaled
+from ableloop.logic.records.scales import (
+    FALLING,
+    NEVER_CROSSED,
+    Readout,
+    could_be_ct,
+    scaled,
+    unscaled,
+)
 from ableloop.logic.records.thresholds import Origin, Threshold, ThresholdChoice
 
 _GROWTH = 1.5  # a fit stands until then, so that certificates are not unsettled by every result
@@ -51,7 +58,8 @@ def thresholds_for(
             new = _given(profile, bands[gene], peaks.get(gene))
         else:
             new = _fitted(profile, divided.get(gene))
-        found[gene] = _steadied(earlier.get(gene), _directed(new, direction), profile.column)
+        new = _directed(new, direction, _has_codes(columns[gene], readouts.get(gene)))
+        found[gene] = _steadied(earlier.get(gene), new, profile.column)
     return dict(sorted(found.items()))
 
 
@@ -59,13 +67,23 @@ def _as_meant(column: Column, readout: Readout | None) -> Column:
     """Among levels that rise with the gene, `Undetermined` is the lowest."""
     if column.stated_ct and readout and readout not in FALLING:
         return replace(column, levels=np.where(np.isinf(column.levels), -np.inf, column.levels))
+    if _has_codes(column, readout):
+        coded = np.isin(column.levels, NEVER_CROSSED)
+        return replace(column, levels=np.where(coded, np.inf, column.levels))
     return column
 
 
+def _has_codes(column: Column, readout: Readout | None) -> bool:
+    """Whether they are Ct values, among which a number such as 0 stands for `Undetermined`."""
+    return (readout == "ct" if readout else column.stated_ct) and could_be_ct(column.numbers)
+
+
 def _either_side(profile: Profile, band: tuple[float, float]) -> Peaks | None:
-    high = profile.column.numbers > np.mean(band)
+    levels = profile.column.levels
+    called = np.isfinite(levels) & ((levels < band[0]) | (levels > band[1]))
+    high = levels[called] > band[1]
     enough = min(high.sum(), (~high).sum()) >= _LEAST_A_SIDE
-    return peaks_of(profile.values[np.isfinite(profile.values)], high) if enough else None
+    return peaks_of(profile.values[called], high) if enough else None
 
 
 def _given(profile: Profile, band: tuple[float, float], peaks: Peaks | None) -> Threshold:
@@ -94,10 +112,10 @@ def _fitted(profile: Profile, division: Division | None) -> Threshold:
     )
 
 
-def _directed(threshold: Threshold, direction: Direction) -> Threshold:
+def _directed(threshold: Threshold, direction: Direction, cycles: bool) -> Threshold:
     if direction == "direction unknown" or direction == "direction disputed":
         return Threshold(band=None, origin=direction)
-    return threshold.model_copy(update={"low_is_on": direction == "falling"})
+    return threshold.model_copy(update={"low_is_on": direction == "falling", "cycles": cycles})
 
 
 def _steadied(old: Threshold | None, new: Threshold, column: Column) -> Threshold:
@@ -120,4 +138,12 @@ def _steadied(old: Threshold | None, new: Threshold, column: Column) -> Threshol
 
 def _meaning(one: Threshold) -> tuple[bool, ...]:
     given, controlled = one.origin == "given", one.origin == "controls"
-    return given, controlled, one.low_is_on, one.calls_bounds, one.both_ways, one.overlap > 0
+    return (
+        given,
+        controlled,
+        one.low_is_on,
+        one.cycles,
+        one.calls_bounds,
+        one.both_ways,
+        one.overlap > 0,
+    )

@@ -11,7 +11,7 @@ from ableloop.logic.errors import InputError
 from ableloop.logic.genes import GeneFinder
 from ableloop.logic.records.base import Record
 from ableloop.logic.records.observations import MAX_NOISE, UNKNOWN, Observation, Side, values_of
-from ableloop.logic.records.scales import Knee, shifted
+from ableloop.logic.records.scales import NEVER_CROSSED, Knee, shifted
 
 ThresholdChoice = float | tuple[float, float] | Literal["fit"]
 """What a user may ask for: a threshold, an undecided band, or to have one fitted."""
@@ -65,6 +65,8 @@ class Threshold(Record):
     fixed: bool = False
     """Whether it came with the data, and so is not fitted again."""
     low_is_on: bool = False
+    cycles: bool = False
+    """Whether they are plain Ct values, so that a 0 means that nothing was detected."""
     calls_bounds: bool = False
     """Whether a value beyond the instrument's range counts as low or high."""
     knee: Knee = None
@@ -92,6 +94,8 @@ class Threshold(Record):
         return shifted(value, -self.offsets[plate], self.knee) if plate in self.offsets else value
 
     def symbol(self, value: float, plate: str = "") -> str:
+        if self.cycles and self.band and value in NEVER_CROSSED:
+            return "0"
         value = self.levelled(value, plate)
         if self.band is None or self.band[0] <= value <= self.band[1]:
             return "?"
