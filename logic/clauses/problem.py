@@ -44,6 +44,8 @@ class Problem:
     """Settings of the search that came with the problem."""
     notes: tuple[str, ...] = ()
     """What was assumed or skipped in reading it."""
+    units: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """What a node reads when off and on, where its levels were turned into 0 and 1."""
 
 
 def check_count(candidates: Sized) -> None:

@@ -16,9 +16,11 @@ from ableloop.logic.formats.files import naming
 from ableloop.logic.formats.prior_lines import PriorFile
 from ableloop.logic.formats.priors import prior_genes, prior_in
 from ableloop.logic.formats.problem_files import read_problem_file
-from ableloop.logic.formats.tables import midas
+from ableloop.logic.formats.tables import midas, screen_tables
 from ableloop.logic.formats.tables.experiments import is_header, results_of
 from ableloop.logic.formats.tables.grids import read_grid
+from ableloop.logic.formats.tables.screen_problems import screen_problem
+from ableloop.logic.formats.tables.screens import read_screen
 from ableloop.logic.genes import checked_genes
 from ableloop.logic.records.calls import Assay
 from ableloop.logic.records.observations import UNKNOWN
@@ -57,6 +59,8 @@ def read_problem(
         if assay != Assay():
             raise InputError(f"{path} has no raw levels. Give no `readout` or `thresholds`.")
         return read_problem_file(path)
+    if path.suffix.lower() == ".h5ad":
+        return screen_problem(read_screen(path), prior)
     expected = "the columns after:GENE and hold:GENE, or those of MIDAS"
     grid = read_grid(path, is_header, expected)
     if midas.is_header(grid.header[1]):
@@ -68,6 +72,8 @@ def read_problem(
         return _from_midas(data, wiring)
     if time is not None:
         raise InputError(f"{path} is not a MIDAS file, so it has no times to choose from.")
+    if screen_tables.is_header(grid.header[1]):
+        return screen_problem(screen_tables.screen_in(grid, str(path), None), prior)
     table = results_of(grid, str(path), None)
     return _from_table(table, _Wiring.read(prior, table.genes), assay)
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from ableloop.logic.errors import InputError
 from ableloop.logic.formats.files import naming
-from ableloop.logic.formats.tables import headers, midas
+from ableloop.logic.formats.tables import headers, midas, screen_tables
 from ableloop.logic.formats.tables.cells import (
     UNREADABLE,
     Row,
@@ -61,12 +61,14 @@ def read_table(
     expected = f"{headers.EXPECTED}, or declare it a time series (--time-series)"
     grid = read_grid(path, is_header, expected)
     midas.refuse(path, grid.header[1])
+    if screen_tables.is_header(grid.header[1]):
+        return screen_tables.screen_in(grid, str(path), genes)
     return results_of(grid, str(path), genes)
 
 
 def is_header(cells: list[str]) -> bool:
-    """Of a table of experiments, or of a MIDAS file."""
-    return headers.is_header(cells) or midas.is_header(cells)
+    """Of a table of experiments or of fold changes, or of a MIDAS file."""
+    return headers.is_header(cells) or midas.is_header(cells) or screen_tables.is_header(cells)
 
 
 def results_of(grid: Grid, source: str, genes: Sequence[str] | None) -> Results:

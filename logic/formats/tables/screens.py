@@ -1,24 +1,39 @@
 """Pooled perturbation screens in AnnData's `.h5ad` format: one observation a perturbation."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from os import PathLike
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ableloop.logic.errors import InputError, needs_extra
-from ableloop.logic.genes import checked_genes
-from ableloop.logic.records.results import Result, Results
-from ableloop.logic.records.thresholds import Threshold
-
-ASSUMPTION = "A screen's read-outs are one update after its controls' state, as the user declared."
+from ableloop.logic.formats.files import naming
+from ableloop.logic.formats.tables.screen_counts import depth_of, looks_logged, moments
+from ableloop.logic.formats.tables.screen_groups import Group, Measured, Screen, screen_of
+from ableloop.logic.formats.tables.screen_labels import Labels
+from ableloop.logic.records.results import Skipped
 
 _LEAST_CELLS = 3
-_LEAST_Z = 5.0
-_LEAST_FOLD = 2.0
-_CHUNK = 5000
+"""Fewer give no usable variance."""
+_SYMBOL_COLUMNS = (
+    "gene_name",
+    "gene_names",
+    "gene_symbol",
+    "gene_symbols",
+    "symbol",
+    "feature_name",
+)
+_ID_COLUMNS = ("gene_id", "gene_ids", "ensembl_id", "ensembl")
+
+
+class _File(NamedTuple):
+    cells: Any
+    genes: Any
+    matrix: Any
+    log1p: Mapping[str, Any] | None
 
 
 def read_screen(
@@ -29,109 +44,104 @@ def read_screen(
     control: str = "control",
     forced_on: bool = False,
     steps: bool = False,
-) -> Results:
+    progress: Callable[[int, int], None] | None = None,
+) -> Screen:
     """Each group's mean expression is its raw read-out, and its perturbed genes are held.
 
-    A label names genes, joined by `+`. They are held off, or on for an activation screen. With no
-    `genes` given, they are the perturbed ones. The rows are endpoints unless `steps` is declared.
+    They are held off, or on for an activation screen. With no `genes` given, every gene is taken.
+    The rows are endpoints unless `steps` is declared. `progress` is given the cells read, of all.
     """
-    data = _opened(Path(path))
-    try:
-        if column not in data.obs:
-            raise InputError(f"it has no column {column!r}. Choose from: {', '.join(data.obs)}.")
-        labels = np.array(data.obs[column].astype(str).tolist(), object)
-        names, group_of, sizes = np.unique(
-            labels.astype(str), return_inverse=True, return_counts=True
-        )
-        if control not in names or sizes[names == control][0] < _LEAST_CELLS:
+    with naming(str(path)), _opened(path) as file:
+        if column not in file.cells:
+            raise InputError(f"it has no column {column!r}. Choose from: {', '.join(file.cells)}.")
+        names, aliases = _gene_names(file.genes, set(genes or ()))
+        labels = [str(label) for label in file.cells[column].tolist()]
+        groups, group_of, skipped = _groups(labels, Labels(aliases, control), column)
+        if not groups or groups[0].targets:
             raise InputError(
                 f"too few cells have {column} = {control!r}. Name the controls' label."
             )
-        measured = {str(name): at for at, name in enumerate(data.var_names)}
-        targets = [
-            [name]
-            if name in measured
-            else [p for p in map(str.strip, name.split("+")) if p != control]
-            for name in names.tolist()
-        ]
-        perturbed = dict.fromkeys(gene for group in targets for gene in group if gene in measured)
-        genes = checked_genes(list(perturbed) if genes is None else genes)
-        for absent in (gene for gene in genes if gene not in measured):
-            raise InputError(f"it does not measure {absent!r}. Gene names must match `var_names`.")
-        means, errors = _moments(data.X, [measured[gene] for gene in genes], group_of, sizes)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    finally:
-        data.file.close()
-    baseline = int(np.flatnonzero(names == control)[0])
-    rows, skipped, used = [], [], []
-    for at, (name, group) in enumerate(zip(names.tolist(), targets, strict=True)):
-        place = f"{name} ({sizes[at]} cells)"
-        if sizes[at] < _LEAST_CELLS or not set(group) <= set(genes):
-            skipped.append(
-                (place, "too few cells" if set(group) <= set(genes) else "not among the genes")
-            )
-            continue
-        used.append(at)
-        rows.append(
-            Result(
-                id="",
-                before="?" * len(genes),
-                after="?" * len(genes),
-                held="".join(str(int(forced_on)) if gene in group else "?" for gene in genes)
-                * bool(group),
-                kind="step" if steps else "endpoint",
-                notes={column: name, "cells": str(sizes[at])},
-                place=place,
-                raw_before=dict(enumerate(means[baseline].tolist())),
-                raw_after=dict(enumerate(means[at].tolist())),
-            )
+        base, remarks = _log_base(file)
+        means, variances = (
+            x[: len(groups)] for x in moments(file.matrix, group_of, base, progress)
         )
-    thresholds = {
-        gene: _against_controls(means[used, gene], errors[used, gene], used.index(baseline))
-        for gene in range(len(genes))
-    }
-    return Results(
-        genes, rows, str(path), skipped, assumptions=(ASSUMPTION,) * steps, thresholds=thresholds
-    )
+        measured = _at_equal_depth(Measured(names, groups, means, variances))
+        return screen_of(measured, genes, str(path), skipped, remarks, forced_on, steps)
 
 
-def _opened(path: Path) -> Any:
+@contextmanager
+def _opened(path: str | PathLike[str]) -> Iterator[_File]:
+    """AnnData's own reader would load every layer into memory."""
     with needs_extra("screens"):
-        import anndata
+        import h5py  # type: ignore[import-untyped]
+        from anndata.io import read_elem, sparse_dataset  # type: ignore[import-untyped]
     try:
-        return anndata.read_h5ad(path, backed="r")
+        file = h5py.File(path)
+        cells, genes = read_elem(file["obs"]), read_elem(file["var"])
+        log1p = read_elem(file["uns/log1p"]) if "uns/log1p" in file else None
     except Exception as error:  # h5py and anndata have no common root for their errors
-        raise InputError(f"{path} cannot be read as AnnData ({error}). Check the file.") from None
+        raise InputError(f"it cannot be read as AnnData ({error}). Check the file.") from None
+    with file:
+        matrix = (
+            sparse_dataset(file["X"]) if isinstance(file.get("X"), h5py.Group) else file.get("X")
+        )
+        if matrix is None or not (matrix.shape and all(matrix.shape)):
+            raise InputError("it has no expression matrix `X`.")
+        yield _File(cells, genes, matrix, log1p)
 
 
-def _moments(
-    matrix: Any, columns: list[int], group_of: NDArray[np.intp], sizes: NDArray[np.intp]
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Each group's mean and its squared standard error, read from disk a chunk at a time."""
-    if matrix is None:
-        raise InputError("it has no expression matrix `X`.")
-    sums = np.zeros((2, len(sizes), len(columns)))
-    for start in range(0, len(group_of), _CHUNK):
-        chunk = matrix[start : start + _CHUNK][:, columns]
-        values = np.asarray(chunk.toarray() if hasattr(chunk, "toarray") else chunk, float)
-        if not np.isfinite(values).all() or values.min() < 0:
-            raise InputError("`X` must hold counts or normalised expression, not centred values.")
-        for power in 1, 2:
-            np.add.at(sums[power - 1], group_of[start : start + _CHUNK], values**power)
-    means = sums[0] / sizes[:, None]
-    return means, (sums[1] / sizes[:, None] - means**2).clip(0) / np.maximum(sizes - 1, 1)[:, None]
+def _gene_names(table: Any, wanted: set[str]) -> tuple[list[str], dict[str, str]]:
+    """Each gene's name, and what else leads to it. A symbol that is its alone beats an id."""
+    index = [str(name) for name in table.index]
+    for name, count in Counter(index).most_common(1):
+        if count > 1:
+            raise InputError(f"{name!r} is in `var_names` twice. Make the names unique.")
+    columns = {str(name).lower(): list(map(str, table[name])) for name in table}
+    symbols = next((columns[name] for name in _SYMBOL_COLUMNS if name in columns), index)
+    counts = Counter([*symbols, *{*index} - {*symbols}, "nan", "nan", "", ""])
+    names = [
+        symbol if own.startswith("ENS") and own not in wanted and counts[symbol] == 1 else own
+        for own, symbol in zip(index, symbols, strict=True)
+    ]
+    others = [*(columns[name] for name in _ID_COLUMNS if name in columns), symbols, index, names]
+    aliases = {alias: name for some in others for alias, name in zip(some, names, strict=True)}
+    unversioned = {x.partition(".")[0]: name for x, name in aliases.items() if x.startswith("ENS")}
+    return names, unversioned | aliases
 
 
-def _against_controls(
-    means: NDArray[np.float64], errors: NDArray[np.float64], baseline: int
-) -> Threshold:
-    """A gene is on in the controls if perturbations only lower it, off if they only raise it."""
-    level = means[baseline]
-    clear = abs(means - level) > _LEAST_Z * np.sqrt(errors + errors[baseline])
-    lower, higher = clear & (means * _LEAST_FOLD < level), clear & (means > _LEAST_FOLD * level)
-    if lower.any() == higher.any():
-        return Threshold(band=None, origin="not bimodal", values=len(means), fixed=True)
-    low, high = sorted([float(level), float(np.median(means[lower | higher]))])
-    band = ((2 * low + high) / 3, (low + 2 * high) / 3)
-    return Threshold(band=band, origin="controls", values=len(means), fixed=True)
+def _groups(
+    labels: Sequence[str], reader: Labels, column: str
+) -> tuple[list[Group], NDArray[np.intp], list[Skipped]]:
+    """Guides against the same genes are pooled. Cells that are not used go in one further group."""
+    sizes, pooled = Counter(labels), dict[tuple[str, ...] | None, list[str]]()
+    for label in sorted(sizes):
+        pooled.setdefault(reader.targets(label), []).append(label)
+    groups, skipped, number = list[Group](), list[Skipped](), dict[str, int]()
+    for targets, own in sorted(pooled.items(), key=lambda pair: pair[0] != ()):
+        cells = sum(sizes[label] for label in own)
+        name = "+".join(targets) if targets and len(own) > 1 else own[0]
+        place = f"{name} ({cells} cells)"
+        if targets is None or cells < _LEAST_CELLS:
+            skipped.append((place, "no perturbation" if targets is None else "too few cells"))
+        else:
+            number |= dict.fromkeys(own, len(groups))
+            groups.append(Group(place, targets, {column: name, "cells": str(cells)}, cells))
+    return groups, np.array([number.get(label, len(groups)) for label in labels]), skipped
+
+
+def _log_base(file: _File) -> tuple[float | None, list[str]]:
+    if file.log1p is not None:
+        return float(file.log1p.get("base") or np.e), []
+    if looks_logged(file.matrix):
+        return np.e, ["The values are small fractions, so they were taken to be log1p."]
+    return None, []
+
+
+def _at_equal_depth(measured: Measured) -> Measured:
+    names, groups, means, variances = measured
+    column = {name: at for at, name in enumerate(names)}
+    targets = ([column[gene] for gene in group.targets if gene in column] for group in groups)
+    depths = np.array(
+        [[depth_of(row, means[0], own)] for row, own in zip(means, targets, strict=True)]
+    )
+    return Measured(names, groups, means / depths, variances / depths**2)
