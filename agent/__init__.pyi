@@ -1,6 +1,7 @@
 from .campaign import Campaign as Campaign
 from .jobs.checking import check_model as check_model
 from .jobs.ensembles import ensemble as ensemble
+from .jobs.fitting import fit_levels as fit_levels
 from .jobs.fitting import fit_table as fit_table
 from .jobs.rehearsal import rehearse as rehearse
 from .jobs.training import train as train

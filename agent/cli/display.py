@@ -13,10 +13,11 @@ from rich.table import Table
 from rich.text import Text
 
 from ableloop.logic.comparison import Comparison
-from ableloop.logic.records.ensemble_report import EnsembleReport, Forecast
+from ableloop.logic.records.ensemble_report import EnsembleReport, Forecast, LevelForecast
 from ableloop.logic.records.faults import NEEDS_ATTENTION
-from ableloop.logic.records.report import Report, some
+from ableloop.logic.records.report import GeneReport, Report, some
 from ableloop.logic.records.results import Results
+from ableloop.logic.records.scores import Edge, Scorecard
 
 if TYPE_CHECKING:
     from ableloop.agent.jobs.rehearsal import Rehearsal
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 
 _STYLES = {"certified": "green", "unique": "cyan", "open": "yellow", "conflicting": "red"}
 _ROWS_SHOWN = 25
+_FAINT = 0.05
+"""Edges with less than this share of the best score are mostly noise, and are not printed."""
 
 
 def ticker(line: Callable[..., str]) -> Callable[..., None]:
@@ -37,6 +40,10 @@ def ticker(line: Callable[..., str]) -> Callable[..., None]:
             shown = time.monotonic()
 
     return progress
+
+
+def reading() -> Callable[..., None]:
+    return ticker("{:,} of {:,} cells read".format)
 
 
 def print_json(document: BaseModel, **extra: Any) -> None:
@@ -57,6 +64,51 @@ def print_report(report: Report) -> None:
     click.echo(progress_line(report))
 
 
+def print_fit(report: Report, predictions: dict[str, dict[str, float]]) -> None:
+    _print_warning(report.scorecard)
+    for holds, levels in predictions.items():
+        print_table((f"With {holds}", "Level"), [(n, f"{x:.4g}") for n, x in levels.items()])
+        click.echo()
+    if any(gene.levels for gene in report.genes.values()):
+        _print_graded(report)
+    else:
+        print_report(report)
+    click.echo(_score_line(report.scorecard))
+
+
+def _print_graded(report: Report) -> None:
+    rows = [
+        (name, gene.label, gene.rule or "", *_off_and_on(gene), gene.lacking)
+        for name, gene in report.genes.items()
+    ]
+    print_table(("Gene", "Status", "Rule", "Off", "On", "Note"), rows)
+    click.echo()
+    _print_edges(report.edges)
+    print_diagnoses(report)
+    click.echo(progress_line(report))
+
+
+def _off_and_on(gene: GeneReport) -> tuple[str, str]:
+    return (f"{gene.levels.off:.3g}", f"{gene.levels.on:.3g}") if gene.levels else ("", "")
+
+
+def _print_edges(edges: Sequence[Edge]) -> None:
+    shown = [edge for edge in edges[:_ROWS_SHOWN] if edge.score > _FAINT * edges[0].score]
+    rows = [(edge.source, edge.target, edge.sign, f"{edge.score:.2f}") for edge in shown]
+    if rows:
+        print_table(("Source", "Target", "Sign", "Score"), rows)
+        click.echo(f"--json lists all {len(edges):,} edges.\n" * (len(edges) > len(rows)))
+
+
+def _print_warning(scorecard: Scorecard | None) -> None:
+    if scorecard and (warning := scorecard.warning()):
+        click.echo(f"{warning}\n")
+
+
+def _score_line(scorecard: Scorecard | None) -> str:
+    return scorecard.sentence() if scorecard else "There are too few conditions to hold any out."
+
+
 def print_diagnoses(report: Report) -> None:
     for fault in report.diagnoses:
         wells = f" Wells: {some(fault.wells)}." * bool(fault.wells)
@@ -75,12 +127,14 @@ def progress_line(report: Report) -> str:
     return line + f", {report.pending} pending" * bool(report.pending) + "."
 
 
-def print_skipped(table: Results) -> None:
+def print_skipped(table: Results, only: str | None = None) -> None:
     """Account, on standard error, for the rows of a table that say nothing about any rule."""
     unused = [*table.skipped]
     for row in table.rows:
-        if row.closure or row.kind == "endpoint" or not row.is_read:
-            unused.append((row.place, row.closure or "no read-out of a single step"))
+        if row.closure or not row.is_read:
+            unused.append((row.place, row.closure or "no read-out"))
+        elif only not in (None, row.kind):
+            unused.append((row.place, f"only {only}s are asked for"))
     reasons: dict[str, list[str]] = {}
     for place, reason in unused:
         reasons.setdefault(reason, []).append(place)
@@ -97,15 +151,17 @@ def print_comparison(comparison: Comparison) -> None:
 
 def print_ensemble(report: EnsembleReport, forecasts: dict[str, dict[str, Forecast]]) -> None:
     best = report.best
+    _print_warning(report.scorecard)
     tables: dict[tuple[str, ...], Sequence[Sequence[str]]] = {
         ("Node", "Rule in the best model"): list(best.rules.items()),
         ("Interaction", "In members", "Similarity lost without it"): [
-            (one.clause, f"{one.frequency:.0%}", f"{one.effect:.4f}") for one in report.interactions
+            (one.clause, report.share(one.frequency), f"{one.effect:.4f}")
+            for one in report.interactions
         ][:_ROWS_SHOWN],
         ("Cluster", "Members", "Where its representative departs from the best model"): [
             (
                 str(n),
-                f"{one.share:.0%}",
+                report.share(one.share),
                 some(sorted({*one.representative.clauses} - {*best.clauses})),
             )
             for n, one in enumerate(report.clusters, 1)
@@ -116,8 +172,8 @@ def print_ensemble(report: EnsembleReport, forecasts: dict[str, dict[str, Foreca
         ][:_ROWS_SHOWN],
     }
     for holds, nodes in forecasts.items():
-        tables[f"With {holds}", "Settles", "Agreement"] = [
-            (node, "on" if one.value else "off", f"{one.agreement:.0%}")
+        tables[f"With {holds}", "Settles", "Agreement", "Level"] = [
+            (node, "on" if one.value else "off", report.share(one.agreement), _level(one))
             for node, one in nodes.items()
         ]
     for header, rows in tables.items():
@@ -129,11 +185,16 @@ def print_ensemble(report: EnsembleReport, forecasts: dict[str, dict[str, Foreca
         f"Best similarity {best.similarity:.4f} of a possible {report.ceiling:.4f}; mean squared "
         f"error {best.mean_squared_error:.4f}.",
         f"It misses {len(best.missed)} of {report.read_outs} read-outs.",
+        *([report.scorecard.sentence()] if report.scorecard else []),
         f"{report.members} of {report.searches} searches are members. They kept {report.models:,} "
         f"models, {report.pruned_models:,} after pruning. --json lists every interaction and miss.",
         report.claim,
     ]
     click.echo("\n".join(map(printable, lines)))
+
+
+def _level(forecast: Forecast) -> str:
+    return f"{forecast.level:.3g}" if isinstance(forecast, LevelForecast) else ""
 
 
 def print_rehearsal(outcome: "Rehearsal") -> None:

@@ -23,6 +23,9 @@ from ableloop.agent.cli import options
 @click.option("--config", type=options.PATH, help="A TOML file of further search settings.")
 @click.option("--predict", metavar="A=0,B=1", multiple=True, help="Holds to predict the end of.")
 @click.option("--out", metavar="DIR", type=options.PATH, help="Store the models, and resume, here.")
+@click.option("--control", default="control", help="In an .h5ad screen, the controls' label.")
+@click.option("--column", default="perturbation", help="In a screen, the column of labels.")
+@click.option("--forced-on", is_flag=True, help="The screen activates genes, not knocks them out.")
 @options.workers
 @options.as_json
 def ensemble(
@@ -32,17 +35,29 @@ def ensemble(
     config: Path | None,
     predict: tuple[str, ...],
     as_json: bool,
+    column: str,
+    control: str,
+    forced_on: bool,
     **given: Any,
 ) -> None:
-    """Find the models that explain endpoints: a table, a MIDAS file or a problem.toml."""
+    """Find the models that explain endpoints: a table, a screen, a MIDAS file or a problem.toml."""
     from ableloop.agent.cli import display
     from ableloop.agent.cli.compiling import compile_notice
+    from ableloop.logic.formats.tables.screen_problems import screen_problem
     from ableloop.logic.records.calls import Assay
 
     settings = options.settings_of(config, **given)
     levels = {name: settings.pop(name) for name in Assay.model_fields if name in settings}
-    problem = logic.read_problem(source, prior, at, **levels)
-    holds = {text: _holds(text) for text in predict}
+    if source.suffix.lower() != ".h5ad":
+        problem = logic.read_problem(source, prior, at, **levels)
+    elif at is not None or levels:
+        raise click.UsageError("A screen has no use for --time, --readout or thresholds.")
+    else:
+        screen = logic.read_screen(
+            source, column=column, control=control, forced_on=forced_on, progress=display.reading()
+        )
+        problem = screen_problem(screen, prior)
+    holds = {text: holds_in(text) for text in predict}
     for name in (name for hold in holds.values() for name in hold):
         problem.tissue.nodes_named(name)  # refuse a typo before the search
     progress = display.ticker("{} searches; best similarity {:.4f}".format)
@@ -61,7 +76,7 @@ def ensemble(
         display.print_ensemble(report, forecasts)
 
 
-def _holds(text: str) -> dict[str, bool]:
+def holds_in(text: str) -> dict[str, bool]:
     from ableloop.logic.formats.tables.cells import truth_of
 
     holds = {}

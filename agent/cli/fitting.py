@@ -7,6 +7,7 @@ import click
 
 from ableloop import agent, logic
 from ableloop.agent.cli import options
+from ableloop.agent.cli.ensembles import holds_in
 
 
 @click.command()
@@ -18,6 +19,7 @@ from ableloop.agent.cli import options
 @click.option("--config", type=options.PATH, help="A TOML file of settings, such as thresholds.")
 @options.table_options
 @click.option("--out", type=options.PATH, help="Also write the model to a file, as `export` does.")
+@click.option("--predict", metavar="A=0,B=1", multiple=True, help="Holds to predict levels for.")
 @options.workers
 @options.as_json
 def fit(
@@ -28,6 +30,7 @@ def fit(
     rescue: bool,
     config: Path | None,
     out: Path | None,
+    predict: tuple[str, ...],
     workers: int | None,
     cluster: str | None,
     as_json: bool,
@@ -40,14 +43,28 @@ def fit(
     settings = options.settings_of(
         config, noise=noise, prior=prior, proposer=proposer, workers=workers, cluster=cluster
     )
-    results = options.read_results(table, settings.get("genes"), **reading)
+    holds = {text: holds_in(text) for text in predict}
+    results = options.read_results(
+        table, settings.get("genes"), progress=display.reading(), **reading
+    )
     progress = display.ticker("{:,} of {:,} genes searched".format)
     with compile_notice():
         report = agent.fit_table(results, rescue=rescue, progress=progress, **settings)
+    levels = {}
+    if holds:
+        for unused in "workers", "cluster":
+            settings.pop(unused, None)
+        model = agent.fit_levels(results, **settings)
+        levels = {text: model.predict(hold) for text, hold in holds.items()}
     display.print_skipped(results)
+    for remark in results.remarks:
+        click.echo(remark, err=True)
     if out:
         logic.export_model(report, out, guesses=True)
-    (display.print_json if as_json else display.print_report)(report)
+    if as_json:
+        display.print_json(report, **({"predictions": levels} if holds else {}))
+    else:
+        display.print_fit(report, levels)
 
 
 COMMANDS = (fit,)

@@ -10,6 +10,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ableloop.agent.jobs.ensemble_scoring import ensemble_scorecard
 from ableloop.inference.ensemble.compiled import Compiled
 from ableloop.inference.ensemble.searches import Found, Outcome, search
 from ableloop.inference.ensemble.settings import Search
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 
 SEARCHES = 32
 _WRITTEN = 10
+_SCORING_SHARE = 16
+"""Each of the scorecard's five folds gets one part in this many of the searches, or of the time."""
 
 
 def ensemble(
@@ -50,6 +53,7 @@ def ensemble(
     if (searches is not None and searches < 1) or (seconds is not None and not 0 < seconds < 1e9):
         raise InputError("Give at least one search, and a time above 0.")
     compiled, tally, best = Compiled(problem), Tally(), 0.0
+    scorecard = None
     search(compiled.task, chosen.model_copy(update={"iterations": 1}), 0)  # compile off the clock
     with ExitStack() as stack, suppress(KeyboardInterrupt):
         pool = stack.enter_context(workers_of(workers, cluster))
@@ -65,9 +69,12 @@ def ensemble(
             )
             if progress:
                 progress(len(tally.iterations), best)
+        each = max(1, min(len(tally.iterations), SEARCHES) // _SCORING_SHARE)
+        limit = seconds and seconds / _SCORING_SHARE / each
+        scorecard = ensemble_scorecard(problem, chosen, pool.executor, each, limit)
     if not tally.iterations:
         raise KeyboardInterrupt
-    found = Ensemble(compiled, tally, chosen.threshold)
+    found = Ensemble(compiled, tally, chosen.threshold, scorecard)
     if out:
         _write(found, Path(out))
     return found

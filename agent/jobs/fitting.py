@@ -1,19 +1,29 @@
 """Rules straight from a table, under the same settings as a campaign."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ableloop.agent.calling import called
+from ableloop.agent.jobs.graded import LevelFit, Wells, is_usable
+from ableloop.agent.jobs.scoring import endpoint_scorecard, step_scorecard
 from ableloop.agent.settings import Settings
 from ableloop.logic.errors import InputError
 from ableloop.logic.formats.tables.frames import read_frame
-from ableloop.logic.records.observations import UNKNOWN, Observations
+from ableloop.logic.formats.tables.screen_groups import Screen
+from ableloop.logic.records.calls import Called
+from ableloop.logic.records.observations import UNKNOWN, Observation, Observations
 from ableloop.logic.records.report import Report
 from ableloop.logic.records.results import Results
+from ableloop.logic.records.scores import Scorecard, edges_of
 from ableloop.logic.records.wording import TIME_SERIES
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+_CLEANLY_CALLED = 0.9
+"""Two clean peaks leave few levels between them. A gene with fewer calls than this is graded."""
 
 
 def fit_table(
@@ -28,28 +38,119 @@ def fit_table(
     """Rules from a table, with no campaign. Of the settings, it uses those on noise, prior
     knowledge, thresholds and the proposer. Reports of a clash name the file's lines.
     """
+    table, chosen = _checked(table, settings)
+    if isinstance(table, Screen) and _is_uncalled(table, chosen):
+        return LevelFit(Wells.in_screen(table), table.genes, chosen.prior, progress).report
+    calls = called(table, chosen)
+    steps, graded = _evidence(calls.observations, chosen), _graded_genes(calls)
+    if not calls.thresholds and not len(steps):
+        raise InputError(f"{table.source} has no read-out of a gene that was left free.")
+    series, noise = TIME_SERIES in table.assumptions, calls.noise(chosen.noise)
+    fit = partial(_boolean_fit, chosen, noise=noise, series=series, rescue=rescue)
+    report = fit(steps, workers=workers, cluster=cluster, progress=progress)
+    report = report.with_thresholds(calls.thresholds)
+    if lacking := _lacking(report, graded):
+        levels = LevelFit(Wells.of(table, calls, chosen), table.genes, chosen.prior, progress)
+        return _merged(report, levels.report, lacking, calls.observations)
+    scorecard = _scorecard(calls.observations, chosen, partial(fit, workers=workers))
+    return report.model_copy(update={"scorecard": scorecard})
+
+
+def fit_levels(table: "Results | DataFrame", **settings: Any) -> LevelFit:
+    """The model of a table's endpoint levels, whose `predict` answers in the table's units."""
+    table, chosen = _checked(table, settings)
+    if isinstance(table, Screen) and _is_uncalled(table, chosen):
+        return LevelFit(Wells.in_screen(table), table.genes, chosen.prior)
+    calls = called(table, chosen)
+    for gene, threshold in calls.thresholds.items():
+        if threshold.asks:
+            raise InputError(f"{table.source}: {table.genes[gene]}: {threshold.note()}")
+    if not _graded_genes(calls):
+        raise InputError(
+            f"{table.source} has no endpoints with levels, so there are none to predict. "
+            "For on and off, write the model with --out and use `predict`."
+        )
+    return LevelFit(Wells.of(table, calls, chosen), table.genes, chosen.prior)
+
+
+def _checked(table: "Results | DataFrame", settings: dict[str, Any]) -> tuple[Results, Settings]:
+    results = table if isinstance(table, Results) else read_frame(table)
+    return results, Settings.of({**settings, "genes": results.genes})
+
+
+def _is_uncalled(screen: Screen, chosen: Settings) -> bool:
+    """A screen's endpoints are fitted as levels, unless the user says how to call them."""
+    return screen.rows[0].kind == "endpoint" and chosen.thresholds is None
+
+
+def _evidence(records: Sequence[Observation], chosen: Settings) -> Observations:
+    steps = Observations.of(records, len(chosen.genes))
+    return steps.subset((steps.after != UNKNOWN).any(axis=1))
+
+
+def _boolean_fit(chosen: Settings, steps: Observations, **options: Any) -> Report:
     from ableloop.inference.fitting import fit_steps  # it loads numba
 
-    table = table if isinstance(table, Results) else read_frame(table)
-    chosen = Settings.of({**settings, "genes": table.genes})
-    records, thresholds = called(table, chosen)
-    steps = Observations.of(records, len(table.genes))
-    if not thresholds and not (steps.after != UNKNOWN).any():
-        raise InputError(
-            f"{table.source} has no steps with a read-out. Only steps determine rules."
-        )
-    steps = steps.subset((steps.after != UNKNOWN).any(axis=1))
     return fit_steps(
         steps,
-        table.genes,
+        chosen.genes,
         chosen.proposer,
-        chosen.noise,
-        chosen.prior,
-        chosen.max_regulators,
-        rescue,
-        chosen.checkpoint,
-        series=TIME_SERIES in table.assumptions,
-        workers=workers,
-        cluster=cluster,
-        progress=progress,
-    ).with_thresholds(thresholds)
+        prior=chosen.prior,
+        max_regulators=chosen.max_regulators,
+        checkpoint=chosen.checkpoint,
+        **options,
+    )
+
+
+def _scorecard(
+    records: Sequence[Observation], chosen: Settings, fit: Callable[[Observations], Report]
+) -> Scorecard | None:
+    """On the steps or on the endpoints, whichever are more."""
+    steps = [seen for seen in records if seen.kind == "step"]
+    if 2 * len(steps) >= len(records):
+        return step_scorecard(_evidence(steps, chosen), fit)
+    ends = [seen for seen in records if seen.kind == "endpoint"]
+    return endpoint_scorecard(ends, chosen.genes, partial(_evidence, chosen=chosen), fit)
+
+
+def _graded_genes(calls: Called) -> dict[int, bool]:
+    """For each gene with endpoint levels, whether too many of them lie between off and on."""
+    levels, unknown = Counter[int](), Counter[int]()
+    for seen in calls.observations:
+        if seen.kind == "endpoint" and seen.raw_after:
+            levels.update(seen.raw_after.keys())
+            unknown.update(gene for gene in seen.raw_after if seen.after[gene] == "?")
+    return {
+        gene: 1 - unknown[gene] / count < _CLEANLY_CALLED
+        for gene, count in levels.items()
+        if is_usable(calls.thresholds[gene])
+    }
+
+
+def _lacking(report: Report, graded: dict[int, bool]) -> list[str]:
+    """The genes whose endpoint levels say more than their calls did."""
+    return [
+        name
+        for at, (name, gene) in enumerate(report.genes.items())
+        if at in graded and (graded[at] or gene.rule is None or gene.status == "conflicting")
+    ]
+
+
+def _merged(
+    boolean: Report, graded: Report, lacking: Sequence[str], records: Sequence[Observation]
+) -> Report:
+    """The other genes keep their Boolean rules, whose edges are added to those of the levels."""
+    genes = dict(boolean.genes)
+    for name in lacking:
+        genes[name] = graded.genes[name].model_copy(update={"threshold": genes[name].threshold})
+    kept = edges_of({name: gene for name, gene in genes.items() if name not in lacking})
+    listed = {(edge.source, edge.target) for edge in graded.edges}
+    edges = [*graded.edges, *(edge for edge in kept if (edge.source, edge.target) not in listed)]
+    return boolean.model_copy(
+        update={
+            "observations": sum(bool(x.raw_after or x.after.strip("?")) for x in records),
+            "genes": genes,
+            "edges": sorted(edges, key=lambda edge: -edge.score),
+            "scorecard": graded.scorecard,
+        }
+    )

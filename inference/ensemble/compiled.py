@@ -13,7 +13,7 @@ from ableloop.inference.ensemble.searches import Model
 from ableloop.inference.ensemble.similarity import cost_of
 from ableloop.inference.kernels import Counts
 from ableloop.logic.clauses.problem import Problem
-from ableloop.logic.clauses.tissue import Clause
+from ableloop.logic.clauses.tissue import Clause, Signal
 from ableloop.logic.errors import InputError
 from ableloop.logic.records.ensemble_report import Forecast
 from ableloop.logic.records.observations import UNKNOWN, Values
@@ -47,6 +47,18 @@ class Compiled:
 
     def with_base(self, model: Model) -> Counts:
         return np.array([*range(self.task.space.base), *model], np.int64)
+
+    def signs(self, model: Model) -> dict[tuple[int, int], str]:
+        """By source and target. An input that merely keeps its value has no edge."""
+        found: dict[tuple[int, int], str] = {}
+        for at in self.with_base(model):
+            clause = self.clauses[at]
+            if at < self.task.space.base and clause.signals == (Signal(clause.target),):
+                continue
+            for source, sign in clause.effects():
+                pair = source, clause.target
+                found[pair] = sign if found.get(pair, sign) == sign else "?"
+        return found
 
     def cost(self, model: Model) -> int:
         return cost_of(self.task, self.with_base(model))

@@ -12,20 +12,26 @@ import numpy as np
 
 from ableloop.inference.ensemble.arrays import UNIT
 from ableloop.inference.ensemble.compiled import Compiled
+from ableloop.inference.ensemble.levels import fitted_levels
 from ableloop.inference.ensemble.searches import Found, Model, Outcome
 from ableloop.logic.errors import InputError
 from ableloop.logic.expression import Expression, quoted
 from ableloop.logic.records.ensemble_report import (
+    SEVERAL_MEMBERS,
     Cluster,
     EnsembleReport,
     Forecast,
     Interaction,
+    LevelForecast,
     Mechanism,
     ReadOut,
 )
+from ableloop.logic.records.scores import Edge, Scorecard, ranked
 
 _TOLERANCE = 0.02
 """With no threshold, a member's error may exceed the best one by this share."""
+_OUTSIDER = 0.1
+"""For edges, the vote of a search that is no member: enough to be listed, and little more."""
 _MOST_CLUSTERS, _MOST_CLUSTERED, _APART = 6, 1000, 0.5
 
 
@@ -55,27 +61,42 @@ class Ensemble:
     compiled: Compiled
     tally: Tally
     threshold: float | None = None
+    scorecard: Scorecard | None = None
 
     @cached_property
     def members(self) -> list[Model]:
         """Best first. Among equals, the one that has most of the prior, and then the smallest."""
         expected = self.compiled.task.space.expected
-        ranked = sorted(
+        order = sorted(
             (cost, -expected[list(model)].sum(), len(model), model)
             for _, _, cost, model in self.tally.bests.values()
         )
-        if not ranked:
+        if not order:
             raise InputError("No model was found within the limits. Lower `min_clauses`.")
-        worst = ranked[0][0] * (1 + _TOLERANCE)
+        worst = order[0][0] * (1 + _TOLERANCE)
         if self.threshold is not None:
-            worst = max(ranked[0][0], self.compiled.task.cost_at(self.threshold))
-        return [model for cost, _, _, model in ranked if cost <= worst]
+            worst = max(order[0][0], self.compiled.task.cost_at(self.threshold))
+        return [model for cost, _, _, model in order if cost <= worst]
 
     def predict(
         self, hold: Mapping[str, bool], start: Mapping[str, bool] | None = None
     ) -> dict[str, Forecast]:
         """Where each node settles under a new perturbation, and how far the members agree."""
-        return self.compiled.forecast(self.members, hold, start or {})
+        forecasts = self.compiled.forecast(self.members, hold, start or {})
+        for node, (off, on) in self.levels.items():
+            one = forecasts[node]
+            level = off + (on - off) * (one.agreement if one.value else 1 - one.agreement)
+            forecasts[node] = LevelForecast(**one.model_dump(), level=level)
+        return forecasts
+
+    @cached_property
+    def levels(self) -> dict[str, tuple[float, float]]:
+        """What each graded node reads when it is off and on, in the user's units."""
+        levels = fitted_levels(self.compiled, self.members)
+        for node, (low, high) in self.compiled.problem.units.items():
+            off, on = (low + (high - low) * share for share in levels.get(node, (0, 1)))
+            levels[node] = off, on
+        return levels
 
     def expressions(self, model: Model) -> list[Expression]:
         clauses = (self.compiled.clauses[at] for at in self.compiled.with_base(model))
@@ -102,7 +123,33 @@ class Ensemble:
                 for share, model in self.clusters
             ],
             against_prior=list(map(problem.tissue.text, lacking)),
-            notes=list(problem.notes),
+            notes=[*problem.notes, *self._caution()],
+            edges=self._edges(),
+            scorecard=self.scorecard,
+        )
+
+    def _caution(self) -> list[str]:
+        if len(self.members) >= SEVERAL_MEMBERS:
+            return []
+        return [
+            f"With fewer than {SEVERAL_MEMBERS} members, their agreement means nothing. "
+            "Run more searches, or longer ones."
+        ]
+
+    def _edges(self) -> list[Edge]:
+        """Each one's share of the votes, with one more vote against so that none is certain."""
+        compiled, members = self.compiled, set(self.members)
+        votes, total = dict[tuple[int, int], dict[str, float]](), 1.0
+        for model in sorted(found.pruned for found in self.tally.bests.values()):
+            vote = 1.0 if model in members else _OUTSIDER
+            total += vote
+            for pair, sign in compiled.signs(model).items():
+                signs = votes.setdefault(pair, {})
+                signs[sign] = signs.get(sign, 0) + vote
+        names = compiled.problem.tissue.species
+        return ranked(
+            (names[source], names[target], max(by, key=by.__getitem__), sum(by.values()) / total)
+            for (source, target), by in sorted(votes.items())
         )
 
     def mechanism(self, model: Model) -> Mechanism:

@@ -1,6 +1,7 @@
 """A problem from a table of endpoints or a MIDAS file, with an optional prior."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,6 +22,7 @@ from ableloop.logic.formats.tables.experiments import is_header, results_of
 from ableloop.logic.formats.tables.grids import read_grid
 from ableloop.logic.formats.tables.screen_problems import screen_problem
 from ableloop.logic.formats.tables.screens import read_screen
+from ableloop.logic.formats.tables.units import units_of
 from ableloop.logic.genes import checked_genes
 from ableloop.logic.records.calls import Assay
 from ableloop.logic.records.observations import UNKNOWN
@@ -94,8 +96,8 @@ def _from_table(table: Results, wiring: _Wiring, assay: Assay) -> Problem:
         *accounts,
     ]
     notes += skipped_lines(_unused(table, {one.name for one in experiments}))
-    experiments = [one._replace(name=names.get(one.name, one.name)) for one in experiments]
-    return _problem(tissue, experiments, wiring, notes)
+    named = [one._replace(name=names.get(one.name, one.name)) for one in experiments]
+    return replace(_problem(tissue, named, wiring, notes), units=units_of(table, experiments))
 
 
 def _unused(table: Results, used: set[str]) -> list[Skipped]:

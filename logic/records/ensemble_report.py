@@ -3,8 +3,11 @@
 from pydantic import Field
 
 from ableloop.logic.records.base import Record
+from ableloop.logic.records.scores import Edge, Scorecard
 
 CLAIM = "Consistent with the data as far as the similarity says. Not certified."
+SEVERAL_MEMBERS = 5
+"""Fewer than this agree on an even bet more than one time in ten."""
 
 
 class ReadOut(Record):
@@ -45,6 +48,11 @@ class Forecast(Record):
     """The share of members that end at this value. A cycle counts by the time spent there."""
 
 
+class LevelForecast(Forecast):
+    level: float
+    """What a node with graded read-outs should read, in the user's units."""
+
+
 class EnsembleReport(Record):
     """A member is the best model of an independent search, if that is about as good as any."""
 
@@ -64,3 +72,12 @@ class EnsembleReport(Record):
     against_prior: list[str] = Field(default_factory=list)
     """Required interactions that the best model cannot have without a loss."""
     notes: list[str] = Field(default_factory=list)
+    edges: list[Edge] = Field(default_factory=list)
+    """The likeliest first."""
+    scorecard: Scorecard | None = None
+
+    def share(self, fraction: float) -> str:
+        """A share of the members, as people are shown it. Among few, it is only a count."""
+        if self.members >= SEVERAL_MEMBERS:
+            return f"{fraction:.0%}"
+        return f"{fraction * self.members:.2g} of only {self.members}"

@@ -1,0 +1,1 @@
+"""Rules, edges and predictions from endpoint levels that need not be two clean peaks."""

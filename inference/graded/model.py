@@ -1,0 +1,128 @@
+"""The model of graded endpoints: each read-out's effects, its rule and its levels."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ableloop.inference.graded.conditions import Conditions, Floats
+from ableloop.inference.graded.effects import TINY, Effects, EffectSearch
+from ableloop.inference.graded.switches import Literal, Switch, best_switch
+from ableloop.inference.graded.treatments import Treatments
+from ableloop.logic.records.observations import UNKNOWN, Values
+
+Allowed = Mapping[int, Sequence[Literal]]
+"""For the genes whose regulators prior knowledge limits, those that they may have."""
+Progress = Callable[[int, int], None]
+
+_PRICE = 7.0
+"""In noise variances, what a parameter must explain: chance does so one time in a hundred."""
+
+
+@dataclass(frozen=True)
+class Responses:
+    """How far each treatment moves each read-out, and so how active each gene is in a well."""
+
+    data: Conditions
+    treatments: Treatments
+    effects: Mapping[int, Effects]
+
+    def summed(self, held: Values) -> Floats:
+        """Effects add up, but never beyond the lowest and highest levels that were fitted."""
+        levels: Floats = self._sums(held).clip(*self._range)
+        return levels
+
+    def activities(self, held: Values) -> Floats:
+        """From 0 to 1. A held gene is as it was held, whatever it reads."""
+        rest, slopes = self._activity
+        free = np.nan_to_num((self.summed(held) - self.bases) * slopes) + rest
+        return np.where(held == UNKNOWN, free.clip(0, 1), held)
+
+    def movers(self, gene: int) -> list[int]:
+        """The genes whose holds move this one."""
+        holds = map(self.treatments.holds, self.effects[gene].chosen)
+        return list(dict.fromkeys(mover for some in holds for mover, _ in some))
+
+    def _sums(self, held: Values) -> Floats:
+        sums: Floats = self.bases + self.treatments.given(held).T @ self._sizes
+        return sums
+
+    @cached_property
+    def bases(self) -> Floats:
+        bases = np.full(self.data.held.shape[1], np.nan)
+        bases[list(self.effects)] = [found.base for found in self.effects.values()]
+        return bases
+
+    @cached_property
+    def _sizes(self) -> Floats:
+        sizes = np.zeros((len(self.treatments), len(self.bases)))
+        for gene, found in self.effects.items():
+            sizes[found.chosen, gene] = found.sizes
+        return sizes
+
+    @cached_property
+    def _range(self) -> tuple[Floats, Floats]:
+        sums = np.where(self.data.held == UNKNOWN, self._sums(self.data.held), self.bases)
+        return sums.min(axis=0), sums.max(axis=0)
+
+    @cached_property
+    def _activity(self) -> tuple[Floats, Floats]:
+        """Each gene's activity when untreated, and how it changes with the gene's level."""
+        lowest, highest = self._range
+        down, up = np.nan_to_num(self.bases - lowest), np.nan_to_num(highest - self.bases)
+        # A hold that does something on its own must move its gene, even if no read-out shows it.
+        ever, acts = np.zeros((2, 2, len(down)), bool)
+        for (gene, value), sizes in zip(self.treatments.singles, self._sizes, strict=False):
+            ever[value, gene], acts[value, gene] = True, sizes.any()
+        down, up = np.maximum(down, up * acts[0]), np.maximum(up, down * acts[1])
+        moves, span = down + up > TINY, np.maximum(down + up, TINY)
+        sides = np.where(acts.any(axis=0), acts, ever)
+        return np.where(moves, down / span, (1.0 + sides[0] - sides[1]) / 2), moves / span
+
+
+@dataclass(frozen=True)
+class GradedModel:
+    responses: Responses
+    switches: Mapping[int, Switch]
+
+    @classmethod
+    def fit(
+        cls, data: Conditions, allowed: Allowed, progress: Progress | None = None
+    ) -> "GradedModel":
+        treatments = Treatments.of(data.held)
+        search, effects = EffectSearch(data, treatments), {}
+        read = np.flatnonzero((data.weights * (data.held == UNKNOWN)).any(axis=0)).tolist()
+        for done, gene in enumerate(read, 1):
+            effects[gene] = search.effects(gene)
+            if progress:
+                progress(done, len(read))
+        responses = Responses(data, treatments, effects)
+        return cls(responses, dict(_switches(responses, allowed)))
+
+    def is_switch(self, gene: int) -> bool:
+        """Whether the rule explains the gene as well as a sum of effects does, for its size."""
+        switch, effects = self.switches[gene], self.responses.effects[gene]
+        saved = max(len(effects.chosen) - 1, 1)  # a rule has one gap, in place of every effect
+        return switch.squares <= effects.squares + _PRICE * effects.variance * saved
+
+    def predict(self, held: Values) -> Floats:
+        """Shape (wells, genes). It is NaN for a gene that is held, or was never read."""
+        levels, activities = self.responses.summed(held), self.responses.activities(held)
+        for gene in filter(self.is_switch, self.switches):
+            levels[:, gene] = self.switches[gene].levels(activities)
+        return np.where(held == UNKNOWN, levels, np.nan)
+
+
+def _switches(responses: Responses, allowed: Allowed) -> Iterable[tuple[int, Switch]]:
+    """Only a hold shows which of two genes follows the other, so with no prior a regulator is a
+    gene whose hold moves the target.
+    """
+    data = responses.data
+    activities = np.asfortranarray(responses.activities(data.held))
+    for gene, effects in responses.effects.items():
+        movers = [(mover, sign) for mover in responses.movers(gene) for sign in (True, False)]
+        literals = allowed.get(gene, movers) if movers else ()
+        levels, weights = data.means[:, gene], data.free_weights(gene)
+        if switch := best_switch(levels, weights, activities, literals, _PRICE * effects.variance):
+            yield gene, switch
