@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ableloop.agent.calling import called
-from ableloop.agent.jobs.graded import LevelFit, Wells, is_usable
+from ableloop.agent.jobs.graded import LevelFit, Wells, usable_thresholds
 from ableloop.agent.jobs.scoring import endpoint_scorecard, step_scorecard
 from ableloop.agent.settings import Settings
 from ableloop.logic.errors import InputError
@@ -24,6 +24,9 @@ if TYPE_CHECKING:
 
 _CLEANLY_CALLED = 0.9
 """Two clean peaks leave few levels between them. A gene with fewer calls than this is graded."""
+_READS_HIGH = (
+    " It reads high when held off, as an inhibitor's target may. If low is on, give --readout."
+)
 
 
 def fit_table(
@@ -62,10 +65,11 @@ def fit_levels(table: "Results | DataFrame", **settings: Any) -> LevelFit:
     if isinstance(table, Screen) and _is_uncalled(table, chosen):
         return LevelFit(Wells.in_screen(table), table.genes, chosen.prior)
     calls = called(table, chosen)
+    graded = _graded_genes(calls)
     for gene, threshold in calls.thresholds.items():
-        if threshold.asks:
+        if threshold.asks and gene not in graded:
             raise InputError(f"{table.source}: {table.genes[gene]}: {threshold.note()}")
-    if not _graded_genes(calls):
+    if not graded:
         raise InputError(
             f"{table.source} has no endpoints with levels, so there are none to predict. "
             "For on and off, write the model with --out and use `predict`."
@@ -115,7 +119,7 @@ def _scorecard(
 
 def _graded_genes(calls: Called) -> dict[int, bool]:
     """For each gene with endpoint levels, whether too many of them lie between off and on."""
-    levels, unknown = Counter[int](), Counter[int]()
+    levels, unknown, usable = Counter[int](), Counter[int](), usable_thresholds(calls)
     for seen in calls.observations:
         if seen.kind == "endpoint" and seen.raw_after:
             levels.update(seen.raw_after.keys())
@@ -123,7 +127,7 @@ def _graded_genes(calls: Called) -> dict[int, bool]:
     return {
         gene: 1 - unknown[gene] / count < _CLEANLY_CALLED
         for gene, count in levels.items()
-        if is_usable(calls.thresholds[gene])
+        if gene in usable
     }
 
 
@@ -142,7 +146,9 @@ def _merged(
     """The other genes keep their Boolean rules, whose edges are added to those of the levels."""
     genes = dict(boolean.genes)
     for name in lacking:
-        genes[name] = graded.genes[name].model_copy(update={"threshold": genes[name].threshold})
+        found, threshold = graded.genes[name], genes[name].threshold
+        note = found.note + _READS_HIGH * bool(threshold and threshold.asks)
+        genes[name] = found.model_copy(update={"threshold": threshold, "note": note})
     kept = edges_of({name: gene for name, gene in genes.items() if name not in lacking})
     listed = {(edge.source, edge.target) for edge in graded.edges}
     edges = [*graded.edges, *(edge for edge in kept if (edge.source, edge.target) not in listed)]

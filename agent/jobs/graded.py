@@ -20,7 +20,7 @@ from ableloop.logic.records.knowledge import Knowledge, known_rule
 from ableloop.logic.records.observations import UNKNOWN, Observation, Values, values_of
 from ableloop.logic.records.report import GeneReport, Report
 from ableloop.logic.records.results import Results
-from ableloop.logic.records.scales import LOGARITHMS
+from ableloop.logic.records.scales import LOGARITHMS, could_be_ct
 from ableloop.logic.records.scores import OffAndOn, Scorecard
 from ableloop.logic.records.thresholds import ReadOuts, Threshold
 
@@ -42,7 +42,7 @@ class Wells:
         """The endpoints, less their plates' offsets. A gene with no levels reads 0 and 1."""
         records = [seen for seen in calls.observations if seen.kind == "endpoint"]
         genes, sites = len(table.genes), sites_of(table)
-        usable = {gene: one for gene, one in calls.thresholds.items() if is_usable(one)}
+        usable = usable_thresholds(calls)
         held, after = conditions_of(records, genes), values_of([x.after for x in records], genes)
         levels = np.where(after == UNKNOWN, np.nan, after)
         levels[:, list({gene for seen in records for gene in seen.raw_after or ()})] = np.nan
@@ -67,9 +67,22 @@ class Wells:
         return Conditions.of_groups(self.held[rows], self.levels[rows], variances, cells)
 
 
-def is_usable(threshold: Threshold) -> bool:
-    """Levels whose direction is in question would give inverted rules."""
-    return not threshold.asks and threshold.origin != "reference"
+def usable_thresholds(calls: Called) -> dict[int, Threshold]:
+    """Without reference genes, and those whose direction is in question."""
+    return {
+        gene: one
+        for gene, one in calls.thresholds.items()
+        if one.origin != "reference" and (not one.asks or _only_reads_high(calls, gene))
+    }
+
+
+def _only_reads_high(calls: Called, gene: int) -> bool:
+    """Whether the one doubt is that it reads high when held off, as an inhibitor's target may."""
+    records = calls.observations
+    levels = [x.raw_after[gene] for x in records if x.raw_after and gene in x.raw_after]
+    marked = any(gene in x.ct or gene in (x.bounds_after or ()) for x in records)
+    unknown = calls.thresholds[gene].origin == "direction unknown"
+    return unknown and not marked and not could_be_ct(levels)
 
 
 def conditions_of(records: Sequence[Observation], genes: int) -> Values:

@@ -123,7 +123,7 @@ def test_midas_is_read_as_it_is_really_saved(midas):
 @pytest.mark.parametrize(
     ("old", "new", "complaint"),
     [
-        ("0.9", "912", "line 3: erk is 912"),
+        ("0.9", "912", "erk is .* Normalise its values"),
         ("0.9", "high", "line 3: DV:erk is 'high'"),
         ("1,1,1,0", "0,1,1,0", "mixes cell lines"),
         ("DA:ALL", "DA:erk", "DV:akt has no time"),
