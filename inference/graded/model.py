@@ -18,6 +18,9 @@ Progress = Callable[[int, int], None]
 
 _PRICE = 7.0
 """In noise variances, what a parameter must explain: chance does so one time in a hundred."""
+_LEAST_SHARE = 0.05
+"""Of all that holds do to a gene, what a further regulator must explain. With many replicates
+every trifle is significant, and rules would grow until they named every held gene."""
 
 
 @dataclass(frozen=True)
@@ -124,5 +127,7 @@ def _switches(responses: Responses, allowed: Allowed) -> Iterable[tuple[int, Swi
         movers = [(mover, sign) for mover in responses.movers(gene) for sign in (True, False)]
         literals = allowed.get(gene, movers) if movers else ()
         levels, weights = data.means[:, gene], data.free_weights(gene)
-        if switch := best_switch(levels, weights, activities, literals, _PRICE * effects.variance):
+        total = float(weights @ (levels - np.average(levels, weights=weights)) ** 2)
+        price = max(_PRICE * effects.variance, _LEAST_SHARE * (total - effects.squares))
+        if switch := best_switch(levels, weights, activities, literals, price):
             yield gene, switch
