@@ -1,9 +1,13 @@
-"""A gene's raw levels, by the row of its truth table that each well stands in."""
+"""What became of each gene's levels, and the row of its truth table that each stands in."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
 
 from ableloop.logic.records.observations import Observation
-from ableloop.store.state import State
+from ableloop.logic.records.report import Report, some
+
+if TYPE_CHECKING:
+    from ableloop.store.state import State
 
 
 class Level(NamedTuple):
@@ -14,7 +18,24 @@ class Level(NamedTuple):
     """`0`, `1`, or `?` if it lies in the undecided band."""
 
 
-def levels_by_row(state: State, gene: int) -> dict[str, list[Level]]:
+def read_out_lines(report: Report) -> Iterator[str]:
+    """Nothing for 0/1 read-outs that were all used. An ensemble's table has no room for notes."""
+    counts: dict[tuple[int, int], list[str]] = {}
+    notes: dict[str, list[str]] = {}
+    for name, gene in report.genes.items():
+        if (own := gene.read_outs) and (gene.threshold or own.used < own.read):
+            counts.setdefault((own.used, own.read), []).append(name)
+        if report.ensemble and gene.threshold and (note := gene.threshold.note()):
+            notes.setdefault(note, []).append(name)
+    parts = [
+        f"{used} of {read} for {some(names)}" for (used, read), names in sorted(counts.items())
+    ]
+    if parts:
+        yield f"Read-outs used: {'; '.join(parts)}."
+    yield from (f"{some(names)}: {note}" for note, names in notes.items())
+
+
+def levels_by_row(state: "State", gene: int) -> dict[str, list[Level]]:
     """A row is named by its regulators' values, such as `01`.
 
     Levels of a gene that was held, or that are set aside, are left out.

@@ -1,17 +1,30 @@
 """Dividing each gene's levels into low and high, by the best evidence that there is."""
 
 from collections.abc import Mapping
+from math import inf
+from statistics import NormalDist
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ableloop.logic.records.peaks import Peaks, are_plain, fitted, like_others, peaks_of
+from ableloop.logic.records.peaks import (
+    REPEATED,
+    Peaks,
+    agreement,
+    are_likely,
+    are_plain,
+    fitted,
+    like_others,
+    peaks_of,
+)
 from ableloop.logic.records.profiles import Profile
 from ableloop.logic.records.scales import Floats, could_be_ct
 
 _LEAST = 4  # values: two in each peak
+_LEAST_GENES = 3  # one hump in twenty looks like two, so three such genes are no accident
 _LAST_CYCLE = 40.0  # where a qPCR run usually ends
-_FAR = 6.0  # deviations of the controls; with three of them, a t test passes at about 5%
+_FAR = 6.0  # deviations: beyond chance, even if they are judged from three wells
 _MANY_CONTROLS = 5  # each way; from here their spread is known well enough to ask for less
 
 
@@ -22,24 +35,31 @@ class Division(NamedTuple):
 
 def divisions(profiles: Mapping[int, Profile]) -> dict[int, Division]:
     """Of the genes whose levels can be divided."""
-    found, values, guesses = {}, _within_range(profiles), {}
-    for gene, profile in profiles.items():
-        plain = None
-        if len(values[gene]) >= _LEAST and np.ptp(values[gene]):
-            guesses[gene] = peaks = fitted(values[gene])
-            plain = peaks if are_plain(peaks, values[gene], profile.column.groups) else None
-        if division := _by_controls(profile, values[gene], plain):
-            found[gene] = division
-    others: dict[object, list[Peaks]] = {}
-    for gene in (gene for gene in found if profiles[gene].logarithmic):
-        others.setdefault(profiles[gene].family, []).append(found[gene].peaks)
-    for gene, profile in ((g, p) for g, p in profiles.items() if g not in found):
-        peers = others.get(profile.family, [])
-        if gene in guesses and (like := like_others(guesses[gene], values[gene], peers)):
-            found[gene] = Division(like, "other genes")
-        elif beyond := _against_bounds(profile):
-            found[gene] = Division(beyond, "bounds")
+    found: dict[int, Division] = {}
+    for family in {profile.family for profile in profiles.values()}:
+        found |= _of_family({g: one for g, one in profiles.items() if one.family == family})
     return {gene: _widened(one, profiles[gene].doubt) for gene, one in found.items()}
+
+
+def _of_family(profiles: Mapping[int, Profile]) -> dict[int, Division]:
+    found, guesses = {}, dict[int, tuple[Peaks, Floats]]()
+    for gene, values in _within_range(profiles).items():
+        column, read, plain = profiles[gene].column, np.isfinite(values), None
+        if len(values := values[read]) >= _LEAST and np.ptp(values):
+            guesses[gene] = (peaks := fitted(values)), values
+            plain = peaks if are_plain(peaks, values, column.groups[read]) else None
+        if division := _by_controls(values, column.holds[read], plain):
+            found[gene] = division
+    likely = {g: Division(one[0], "mixture") for g, one in guesses.items() if are_likely(*one)}
+    if len(likely) >= max(_LEAST_GENES, len(guesses) / 2):
+        found = likely | found
+    others = [one.peaks for gene, one in found.items() if profiles[gene].logarithmic]
+    for gene in profiles.keys() - found.keys():
+        if beyond := _against_bounds(profiles[gene]):
+            found[gene] = Division(beyond, "bounds")
+        if gene in guesses and (like := like_others(*guesses[gene], others)):
+            found[gene] = Division(like, "other genes")
+    return found
 
 
 def _widened(division: Division, doubt: float) -> Division:
@@ -48,22 +68,24 @@ def _widened(division: Division, doubt: float) -> Division:
 
 
 def _within_range(profiles: Mapping[int, Profile]) -> dict[int, Floats]:
-    """A bound stands at the furthest level that the instrument is known to reach."""
-    found = {}
-    for gene, profile in profiles.items():
-        found[gene] = values = profile.values
-        if not np.isfinite(values).all():
-            alike = (p.values for p in profiles.values() if p.family == profile.family)
-            reached = [x for x in np.concatenate(list(alike)) if np.isfinite(x)] or [0.0]
-            if profile.knee is None and could_be_ct(profile.column.numbers):
-                reached.append(_LAST_CYCLE)
-            found[gene] = values.clip(min(reached), max(reached))
+    """A bound stands at the furthest level that the instrument is known to reach.
+
+    If that is at the very edge of the gene's numbers, it would make a false peak, and is left.
+    """
+    found = {gene: profile.values for gene, profile in profiles.items()}
+    reached = np.concatenate([values[np.isfinite(values)] for values in found.values()])
+    for gene, values in found.items():
+        if 0 < len(numbers := values[np.isfinite(values)]) < len(values):
+            cycles = profiles[gene].knee is None and could_be_ct(numbers)
+            limits = values.clip(reached.min(), max(reached.max(), _LAST_CYCLE if cycles else -inf))
+            clear = abs(limits - numbers.mean()) > _FAR * numbers.std()
+            found[gene] = np.where(clear, limits, values)
     return found
 
 
-def _by_controls(profile: Profile, values: Floats, plain: Peaks | None) -> Division | None:
+def _by_controls(values: Floats, holds: NDArray[np.str_], plain: Peaks | None) -> Division | None:
     """Controls overrule plain peaks only if they are well apart within one of them."""
-    off, on = (values[profile.column.holds == hold] for hold in "01")
+    off, on = (values[holds == hold] for hold in "01")
     if min(len(off), len(on)) >= 2:
         low, high = sorted([off, on], key=np.mean)
         both = np.r_[low, high]
@@ -83,12 +105,20 @@ def _against_bounds(profile: Profile) -> Peaks | None:
     if min(len(numbers), len(beyond)) < 2 or len(set(beyond)) > 1 or not np.ptp(numbers):
         return None
     side, middle = np.sign(beyond[0]), np.median(numbers)
-    distances = (numbers - middle) * side
-    if distances.max() < -0.5 * distances.min():
-        return None  # the hump is cut short, so the bounds are its own tail
+    distances = np.sort((numbers - middle) * side)
+    cut_short = _misfit(distances, 1) > 2 * _misfit(distances, len(numbers) / len(values))
+    repeats = agreement(np.isinf(values), profile.column.groups)
+    if repeats < (REPEATED if cut_short else -REPEATED):
+        return None  # the bounds are the hump's own tail
     spread = max(numbers.std(), distances.max() / 3)
     means = np.sort([middle, middle + side * 2 * _FAR * spread])
     return Peaks(means, np.full(2, spread), np.full(2, 0.5))
+
+
+def _misfit(ordered: Floats, share: float) -> float:
+    """How unlike they are to the lowest share of a Gaussian, by a probability plot."""
+    places = (np.arange(len(ordered)) + 0.5) / len(ordered) * share
+    return float(1 - np.corrcoef(ordered, list(map(NormalDist().inv_cdf, places)))[0, 1] ** 2)
 
 
 def moves_both_ways(profile: Profile) -> bool:

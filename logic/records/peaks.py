@@ -9,13 +9,15 @@ from numpy.typing import NDArray
 from ableloop.logic.records.scales import Floats
 
 LEAST_VALUES = 10  # fewer fall into two groups by chance, unless repeats bear the groups out
+_LEAST_PEAK = 3  # values; two may be one mishap in a pair of replicates
 _SURE = 19.0  # the odds that make a value decided
 _STRONG = 3.0  # nats, or 20 to 1
-_REPEATED = 2.5  # nats: what two sets of three wells give if each agrees with itself
+REPEATED = 2.5  # nats: what two sets of three wells give if each agrees with itself
 _STRAY = 0.05  # the chance that a repeat lands in the other peak through a mishap
 _SHARED = 4.0  # so many values' worth of each peak's spread is taken from both together
 _FINEST = 1e-3  # of the range: no peak is narrower, even if its values are all equal
 _SWEEPS = 8  # from the best cut, peaks that are worth keeping have stopped moving by then
+_ALIKE = 1.5  # the factor by which a gap or a spread from a dozen values may be off
 _EXACT = 1e-6  # at this rate of wrong calls, not one campaign in a hundred meets any
 
 
@@ -35,15 +37,18 @@ class Peaks(NamedTuple):
         return sqrt(self.shares @ self.deviations**2)
 
     def densities(self, values: Floats) -> Floats:
-        """Logarithms, with a last axis for the two peaks. The shares are left out."""
-        distances = (values[..., None] - self.means) / self.deviations
-        return np.asarray(-0.5 * distances**2 - np.log(self.deviations))
+        """Logarithms, with a first axis for the two peaks. The shares are left out."""
+        pairs = zip(self.means.tolist(), self.deviations.tolist(), strict=True)
+        return np.array([(values - mean) ** 2 * (-0.5 / sd**2) - log(sd) for mean, sd in pairs])
+
+    def _weighted(self, values: Floats) -> Floats:
+        return self.densities(values) + np.log(self.shares)[:, None]
 
     def likelihood(self, values: Floats) -> float:
-        return float(np.logaddexp(*(self.densities(values) + np.log(self.shares)).T).sum())
+        return float(np.logaddexp(*self._weighted(values)).sum())
 
     def chances_high(self, values: Floats) -> Floats:
-        low, high = (self.densities(values) + np.log(self.shares)).T
+        low, high = self._weighted(values)
         return np.asarray(np.exp(high - np.logaddexp(low, high)))
 
     def advantage(self, values: Floats) -> float:
@@ -57,7 +62,7 @@ class Peaks(NamedTuple):
         least = max(self.gap / 12, 2 / 3 * self.deviations.max())
         wide = self._replace(deviations=np.maximum(self.deviations, least))
         grid = np.linspace(self.means[0], self.means[1], 401)
-        low, high = wide.densities(grid).T
+        low, high = wide.densities(grid)
         return np.asarray(np.interp([-log(_SURE), log(_SURE)], high - low, grid))
 
     def overlap(self, band: Floats) -> float:
@@ -103,27 +108,36 @@ def are_plain(peaks: Peaks, values: Floats, groups: NDArray[np.int64]) -> bool:
 
     Wells of one experiment share a number in `groups`.
     """
-    repeats = _agreement(peaks, values, groups)
+    repeats = agreement(peaks.chances_high(values) > 0.5, groups)
     cost = 1.5 * log(len(values))  # of three more parameters, by Schwarz's criterion
     if peaks.gap <= 0 or peaks.advantage(values) + max(repeats, 0) < cost + _STRONG:
         return False
     apart = peaks.gap / peaks.deviations.sum()
-    if repeats > _REPEATED:
+    if repeats > REPEATED:
         return bool(apart > 1.5)
     share = np.clip(peaks.deviations[0] / peaks.deviations.sum(), 1 / 3, 2 / 3)
     places = peaks.means[0] + peaks.gap * np.array([0, share, 1])
     low, valley, high = (abs(values[:, None] - places) <= peaks.gap / 6).sum(axis=0)
     peak = min(low, high)
     needed = 1.5 if peak >= LEAST_VALUES else 2.5  # a few values may be just a tail
-    return bool(len(values) >= LEAST_VALUES and apart > needed and peak >= max(3, 2 * valley))
+    return bool(
+        len(values) >= LEAST_VALUES and apart > needed and peak >= max(_LEAST_PEAK, 2 * valley)
+    )
 
 
-def _agreement(peaks: Peaks, values: Floats, groups: NDArray[np.int64]) -> float:
+def are_likely(peaks: Peaks, values: Floats) -> bool:
+    """Too weak to trust in one gene, but not if most genes show the same."""
+    filled = peaks.shares.min() * len(values) >= _LEAST_PEAK and len(values) >= LEAST_VALUES
+    return bool(filled and peaks.gap > 4 * peaks.deviation and peaks.advantage(values) > _STRONG)
+
+
+def agreement(high: NDArray[np.bool_], groups: NDArray[np.int64]) -> float:
     """The nats by which repeats share a peak more often than other wells do."""
     order = np.argsort(groups, kind="stable")
-    high, again = peaks.chances_high(values[order]) > 0.5, np.diff(groups[order]) == 0
-    chances = np.where(high[1:] == high[:-1], 1 - _STRAY, _STRAY)
-    return float(np.log(chances / peaks.shares[high[1:].astype(int)])[again].sum())
+    ordered, again = high[order], np.diff(groups[order]) == 0
+    chances = np.where(ordered[1:] == ordered[:-1], 1 - _STRAY, _STRAY)
+    shares = np.where(ordered[1:], high.mean(), 1 - high.mean())
+    return float(np.log(chances / shares)[again].sum())
 
 
 def like_others(own: Peaks, values: Floats, others: list[Peaks]) -> Peaks | None:
@@ -137,8 +151,8 @@ def like_others(own: Peaks, values: Floats, others: list[Peaks]) -> Peaks | None
     # Three genes whose peaks each agree to a sixth of the gap were read against common levels.
     common = len(others) > 2 and np.quantile(abs(means - usual.means), 0.8) < gap / 6
     misses = abs(values[:, None] - usual.means).min(axis=1)
-    if common and np.sqrt(np.mean(misses**2)) < 1.4 * deviation:
+    if common and np.sqrt(np.mean(misses**2)) < _ALIKE * deviation:
         return usual
-    alike = 0.6 < own.gap / gap < 1.6 and own.deviation < 1.4 * deviation
+    alike = 1 / _ALIKE < own.gap / gap < _ALIKE and own.deviation < _ALIKE * deviation
     own = own._replace(deviations=np.maximum(own.deviations, deviation))
     return own if alike and own.advantage(values) > _STRONG else None

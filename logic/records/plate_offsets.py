@@ -76,7 +76,7 @@ def _fits(wells: Wells, offsets: Floats, grid: Floats) -> Floats:
     highs, repeats = (_elsewhere(wells, x) for x in (peaks.chances_high(values), 0 * values + 1))
     high = np.where(repeats > 0, highs / repeats.clip(1), peaks.shares[1]).clip(_STRAY, 1 - _STRAY)
     heights = np.exp(peaks.densities(wells.values[:, None] - grid).clip(-50))
-    mixed = heights[..., 0] * (1 - high[:, None]) + heights[..., 1] * high[:, None]
+    mixed = heights[0] * (1 - high[:, None]) + heights[1] * high[:, None]
     on_plate = np.arange(len(offsets))[:, None] == wells.plates
     return np.asarray(on_plate @ np.log(mixed + _TAIL / peaks.deviation))
 

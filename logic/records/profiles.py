@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ableloop.logic.records.level_columns import Column
 from ableloop.logic.records.peaks import best_cut
@@ -42,13 +43,16 @@ class Profile:
 def profile_of(column: Column, readout: Readout | None) -> Profile:
     numbers = column.numbers
     logged = readout in LOGARITHMS if readout else column.stated_ct or could_be_ct(numbers)
-    knee = None if logged or len(numbers) < 2 else _better_scale(numbers)
+    knee = None if logged or len(numbers) < 2 else _better_scale(numbers, column.plates)
     values = np.where(np.isfinite(column.levels), scaled(column.levels, knee), column.levels)
     return Profile(column, knee, logged or knee is not None, values)
 
 
-def _better_scale(levels: Floats) -> Knee:
+def _better_scale(levels: Floats, plates: NDArray[np.str_]) -> Knee:
+    """Offsets would blur the comparison, so positive levels on several plates take logarithms."""
     knee = knee_of(levels)
+    if not knee and (plates != plates[0]).any():
+        return knee
     logs = scaled(levels, knee)
     stretch = np.log(np.hypot(levels, knee)).sum()  # what the change of scale does to densities
     linear = best_cut(levels).likelihood(levels)
@@ -72,13 +76,13 @@ def levelled(profiles: Mapping[int, Profile]) -> dict[int, Profile]:
     return found
 
 
-def _wells(profile: Profile, names: np.ndarray, unit: float) -> Wells:
+def _wells(profile: Profile, names: NDArray[np.str_], unit: float) -> Wells:
     column, read = profile.column, np.isfinite(profile.values)
     groups = np.unique(column.groups[read], return_inverse=True)[1]
     return Wells(profile.values[read] / unit, np.searchsorted(names, column.plates[read]), groups)
 
 
-def _less(profile: Profile, names: np.ndarray, shifts: Floats, doubts: Floats) -> Profile:
+def _less(profile: Profile, names: NDArray[np.str_], shifts: Floats, doubts: Floats) -> Profile:
     plates = np.searchsorted(names, profile.column.plates)
     offsets = {str(names[at]): float(f"{shifts[at]:.3g}") for at in np.unique(plates)}
     values = profile.values - shifts[plates]
