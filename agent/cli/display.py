@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from ableloop.agent.views.levels import read_out_lines
 from ableloop.logic.comparison import Comparison
 from ableloop.logic.records.ensemble_report import EnsembleReport, Forecast, LevelForecast
 from ableloop.logic.records.faults import NEEDS_ATTENTION
@@ -53,6 +54,7 @@ def print_json(document: BaseModel, **extra: Any) -> None:
 def print_report(report: Report) -> None:
     if report.ensemble:
         print_ensemble(report.ensemble, {})
+        print_read_outs(report)
         click.echo(progress_line(report))
         return
     rows = [
@@ -61,6 +63,7 @@ def print_report(report: Report) -> None:
     print_table(("Gene", "Status", "Rule", "Still needs"), rows)
     click.echo()
     print_diagnoses(report)
+    print_read_outs(report)
     click.echo(progress_line(report))
 
 
@@ -107,6 +110,11 @@ def _print_warning(scorecard: Scorecard | None) -> None:
 
 def _score_line(scorecard: Scorecard | None) -> str:
     return scorecard.sentence() if scorecard else "There are too few conditions to hold any out."
+
+
+def print_read_outs(report: Report) -> None:
+    for line in read_out_lines(report):
+        click.echo(printable(line))
 
 
 def print_diagnoses(report: Report) -> None:
