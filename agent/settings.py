@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, PrivateAttr, field_validator, model_validator
 
 from ableloop.agent.pacing import Pacing
 from ableloop.agent.settings_file import settings_text, strays
@@ -39,7 +39,7 @@ LEVEL_CONTROLS = 2
 
 
 class Settings(Assay, Supplies, Pacing, Design):
-    overruled: dict[str, Any] = Field(default_factory=dict, exclude=True, repr=False)
+    _overruled: dict[str, Any] = PrivateAttr(default_factory=dict)
     """In the log alone: the user's own values of the settings that levels made necessary."""
     opentrons: Opentrons | None = None
     oracle: str = "lab"
@@ -94,12 +94,16 @@ class Settings(Assay, Supplies, Pacing, Design):
 
     @classmethod
     def of(cls, values: Mapping[str, Any], source: str = "settings") -> "Settings":
+        values = dict(values)
+        overruled = values.pop("overruled", {})
         try:
-            return validated(cls, values, source, unshown={"genes", "prior", *_PRIVATE})
+            settings = validated(cls, values, source, unshown={"genes", "prior", *_PRIVATE})
         except InputError:
             for complaint in _misplaced(values):
                 raise InputError(f"{source}: {complaint}") from None
             raise
+        settings._overruled = overruled
+        return settings
 
     def check_oracle_options(self, source: str) -> None:
         """An option may be named like a setting, if the oracle takes it."""
@@ -125,12 +129,12 @@ class Settings(Assay, Supplies, Pacing, Design):
 
     def logged(self) -> dict[str, Any]:
         """As the user gave them."""
-        return self.model_dump(mode="json", exclude=_PRIVATE) | self.overruled
+        return self.model_dump(mode="json", exclude=_PRIVATE) | self._overruled
 
     def overruled_by(self, needs: Mapping[str, Any]) -> dict[str, Any]:
         """For the log. They still count as the settings of `campaign.toml`, which is not edited."""
         now = self.model_dump(mode="json", exclude=_PRIVATE)
-        return {**now, **needs, "overruled": {name: now[name] for name in needs} | self.overruled}
+        return {**now, **needs, "overruled": {name: now[name] for name in needs} | self._overruled}
 
     @property
     def lacks_controls(self) -> bool:
@@ -139,9 +143,8 @@ class Settings(Assay, Supplies, Pacing, Design):
         return self.controls < LEVEL_CONTROLS and room
 
     def toml(self) -> str:
-        values = self.model_dump(mode="json", exclude_none=True) | self.overruled
-        unset = [name for name in Settings.model_fields if name not in {*values, "overruled"}]
-        return settings_text(values, unset)
+        values = self.model_dump(mode="json", exclude_none=True) | self._overruled
+        return settings_text(values, [name for name in Settings.model_fields if name not in values])
 
 
 def _misplaced(values: Mapping[str, Any]) -> Iterator[str]:

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from ableloop.logic.records.level_columns import Column
 from ableloop.logic.records.peaks import Peaks
 from ableloop.logic.records.profiles import Profile
 from ableloop.logic.records.scales import FALLING, Readout, could_be_ct
@@ -47,16 +48,23 @@ def _known(
     stated: Direction | None = "falling" if column.stated_ct else None
     if readout:
         stated = "falling" if readout in FALLING else "rising"
-    if stated:
-        against_file = column.stated_ct and alike and stated == "rising"
-        if against_file or (both_ways and shown != stated):
-            return "direction disputed"
-        # `Undetermined` is also left standing among expressions worked out from Ct values.
-        worked_out = np.isinf(column.levels).any() and len(column.numbers) and not alike
-        return shown or "direction unknown" if worked_out and not readout else stated
-    if shown == "falling" and not (both_ways or alike):  # an inhibitor's target may read high
-        return None if given else "direction unknown"
-    return shown
+    if not stated:
+        doubtful = shown == "falling" and not (both_ways or alike)  # a drug's target may read high
+        return shown if not doubtful else None if given else "direction unknown"
+    if _is_against_files(column, stated) or (both_ways and shown != stated):
+        return "direction disputed"
+    # `Undetermined` is also left standing among expressions worked out from Ct values.
+    if np.isinf(column.levels).any() and len(column.numbers) and not (alike or readout):
+        return shown or "direction unknown"
+    return stated
+
+
+def _is_against_files(column: Column, stated: Direction) -> bool:
+    """Whether plain Ct values are said to rise, or stand beside levels of another kind."""
+    read = np.isfinite(column.levels)
+    cycles, others = column.levels[read & column.stated], column.levels[read & ~column.stated]
+    mixed = len(others) > 0 and not could_be_ct(others)
+    return could_be_ct(cycles) and (mixed or stated == "rising")
 
 
 def _shown_by_holds(profile: Profile, peaks: Peaks | None) -> tuple[Direction | None, bool]:

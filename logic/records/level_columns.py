@@ -49,7 +49,12 @@ class Column:
     """`0` or `1` where the gene was held, and else `?`."""
     resting: NDArray[np.bool_]
     """The wells that were not perturbed."""
-    stated_ct: bool
+    stated: NDArray[np.bool_]
+    """The wells whose file stated that it holds Ct values."""
+
+    @property
+    def stated_ct(self) -> bool:
+        return bool(self.stated.any())
 
     @property
     def numbers(self) -> Floats:
@@ -57,29 +62,25 @@ class Column:
 
 
 def columns_of(observations: Iterable[Observation], sites: Mapping[str, Site]) -> dict[int, Column]:
-    ends: dict[int, list[tuple[float, str, int, str, bool]]] = {}
-    starts: dict[int, dict[float, str]] = {}
-    groups, ct = dict[object, int](), set[int]()
+    ends: dict[int, list[tuple[float, str, int, str, bool, bool]]] = {}
+    starts: dict[int, dict[float, tuple[str, bool]]] = {}
+    groups = dict[object, int]()
     for at, seen in enumerate(observations):
-        site = sites.get(seen.id, Site())
+        site, ct = sites.get(seen.id, Site()), set(seen.ct)
         group = groups.setdefault(_experiment(seen, site) or at, len(groups))
         resting = not seen.held and (bool(site.control) or seen.kind == "endpoint")
-        ct.update(seen.ct)
         for gene, level in _levels(seen.raw_after, seen.bounds_after).items():
             hold = seen.held[gene] if seen.held else "?"
-            ends.setdefault(gene, []).append((level, site.plate, group, hold, resting))
+            ends.setdefault(gene, []).append((level, site.plate, group, hold, resting, gene in ct))
         for gene, level in _levels(seen.raw_before, seen.bounds_before).items():
-            starts.setdefault(gene, {})[level] = site.plate
-    for gene, plates in starts.items():
+            starts.setdefault(gene, {})[level] = site.plate, gene in ct
+    for gene, wells in starts.items():
         # A time series gives most values twice: as one step's end, and as the next one's start.
-        fresh = sorted(plates.keys() - {level for level, *_ in ends.setdefault(gene, [])})
-        ends[gene] += [(x, plates[x], ~at, "?", False) for at, x in enumerate(fresh)]
-    return {gene: _column(wells, gene in ct) for gene, wells in sorted(ends.items())}
-
-
-def _column(wells: list[tuple[float, str, int, str, bool]], ct: bool) -> Column:
-    levels, plates, groups, holds, resting = map(np.array, zip(*wells, strict=True))
-    return Column(levels, plates, groups, holds, resting, ct)
+        fresh = sorted(wells.keys() - {level for level, *_ in ends.setdefault(gene, [])})
+        ends[gene] += [(x, wells[x][0], ~at, "?", False, wells[x][1]) for at, x in enumerate(fresh)]
+    return {
+        g: Column(*map(np.array, zip(*wells, strict=True))) for g, wells in sorted(ends.items())
+    }
 
 
 def _experiment(seen: Observation, site: Site) -> object:

@@ -124,9 +124,8 @@ def _steadied(old: Threshold | None, new: Threshold, column: Column) -> Threshol
         return new
     if new.origin == "given":
         return old if old.band == new.band else new
-    if not old.values <= new.values < _GROWTH * old.values or (
-        new.offsets and old.knee != new.knee
-    ):
+    grown = not old.values <= new.values < _GROWTH * old.values
+    if grown or (new.offsets and old.knee != new.knee):
         return new
     moved = float(scaled(new.band, new.knee).mean() - scaled(old.band, new.knee).mean())
     offsets = {plate: round(offset + moved, 3) for plate, offset in new.offsets.items()}
@@ -136,14 +135,7 @@ def _steadied(old: Threshold | None, new: Threshold, column: Column) -> Threshol
     return new if reverses else kept
 
 
-def _meaning(one: Threshold) -> tuple[bool, ...]:
-    given, controlled = one.origin == "given", one.origin == "controls"
-    return (
-        given,
-        controlled,
-        one.low_is_on,
-        one.cycles,
-        one.calls_bounds,
-        one.both_ways,
-        one.overlap > 0,
-    )
+def _meaning(one: Threshold) -> tuple[object, ...]:
+    """All but the numbers. A change in any of it takes effect at once."""
+    source = one.origin if one.origin in ("given", "controls") else "levels"
+    return source, one.low_is_on, one.cycles, one.calls_bounds, one.both_ways, one.overlap > 0

@@ -40,7 +40,7 @@ _NOTES: dict[Origin, str] = {
         'readout = "ct"; if high is on, "level". Until then they count as unknown.'
     ),
     "direction disputed": (
-        "Is it on at high levels or at low ones? Its controls, its file and `readout` do not all "
+        "Is it on at high levels or at low ones? Its controls, its files and `readout` do not all "
         "agree, so its levels count as unknown. Mend the one that is wrong."
     ),
     "reference": "It is a reference gene, and only normalises the others.",

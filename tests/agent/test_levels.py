@@ -129,6 +129,14 @@ def test_tell_takes_a_file_as_ct_values(tmp_path):
     assert "Set it in campaign.toml" in refused.output
     cli("tell", tmp_path, CASES / "ct.csv", "--readout", "ct")
     assert cli_json("status", tmp_path)["genes"]["B"]["rule"] == "A & !C"
+    cli("tell", tmp_path, CASES / "log-normal.csv")
+    gene = cli_json("status", tmp_path)["genes"]["B"]
+    assert (gene["rule"], gene["threshold"]["origin"]) == (None, "direction disputed")
+
+
+def test_the_control_of_an_endpoint_campaign_is_the_unperturbed_well(tmp_path):
+    with Campaign.create(tmp_path, ["A", "B", "C"], kind="endpoint", readout="level") as campaign:
+        assert [query.held for query in campaign.ask() if query.role == "control"] == [{}, {}]
 
 
 def test_a_rehearsal_with_levels(tmp_path):
