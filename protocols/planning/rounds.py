@@ -51,7 +51,8 @@ def next_round(
     if not requests:
         return []
     earlier = (request for request in issued if request.role == "control")
-    model = next(filter(feasible, earlier), requests[-1])
+    untreated = min(reversed(requests), key=lambda request: len(request.forced))
+    model = next(filter(feasible, earlier), untreated)
     control = replace(
         model, id="", why="Control: the same state on every plate", role="control", random=False
     )
