@@ -24,7 +24,7 @@ from ableloop.store import events
 from ableloop.store.journal import Draft
 from ableloop.store.state import State
 
-_ASSUMED = ("noise", "prior", "protocol", "risk", "claim", "max_wrong_share")
+_ASSUMED = ("noise", "prior", "protocol", "risk", "claim", "max_wrong_share", "genes", "inputs")
 """The settings that a certificate rests on."""
 
 
@@ -61,6 +61,9 @@ class Decisions:
     def advance(self) -> None:
         """Plan a round, or stop if nothing is expected and nothing would help."""
         state, situation = self.draft.state, self._situation()
+        if situation.evidence.hypotheses and not state.bench:  # so that the first round tests them
+            self._conclude(proposed(situation, recheck=False), False, Doubts())
+            state, situation = self.draft.state, self._situation()
         expected, stalled = len(situation.outstanding.pending), None
         if not expected:
             stalled = stall(

@@ -8,6 +8,7 @@ import numpy as np
 from ableloop.agent.settings import Settings
 from ableloop.inference.diagnoses.wells import Layout
 from ableloop.inference.evidence.prior_knowledge import beliefs_of
+from ableloop.inference.evidence.resting import confirmed, needs_confirming
 from ableloop.inference.evidence.weighted import Evidence
 from ableloop.logic.records.observations import UNKNOWN, Observations, values_of
 from ableloop.logic.records.plates import on_edge
@@ -20,9 +21,12 @@ _UNASKED = Request("", "", "")
 
 def evidence_of(state: State, settings: Settings) -> Evidence:
     """The observations that count, under the error rates that were last recorded."""
-    steps = Observations.of(state.counted(), len(state.genes))
-    beliefs = beliefs_of(settings.prior, settings.genes)
-    return Evidence(steps, state.error_model(), beliefs, settings.claim == "monotone")
+    seen = Observations.of(state.counted(), len(state.genes), settings.input_positions)
+    beliefs, at_rest = beliefs_of(settings.prior, settings.genes), settings.kind == "endpoint"
+    doubted = needs_confirming(seen, settings.noise, at_rest)
+    model = state.error_model().model_copy(update={"confirmed": doubted})
+    seen = confirmed(seen) if doubted and seen.rest else seen
+    return Evidence(seen, model, beliefs, settings.claim == "monotone", at_rest, settings.hypotheses())
 
 
 def situation_of(
@@ -80,6 +84,8 @@ def _outstanding(state: State, settings: Settings, now: datetime) -> Outstanding
         pending=values_of([r.before for r in state.pending.values() if r.id not in late], genes),
         overdue=values_of([r.before for r in state.pending.values() if r.id in late], genes),
         infeasible=values_of([request.before for request in closed_as(state, "infeasible")], genes),
+        waiting=list(state.pending.values()),
+        refused=closed_as(state, "infeasible"),
         fruitless=fruitless,
         fruitless_in=np.array([state.asked_in[str(name)] for name in fruitless.ids], np.int64),
     )
@@ -91,7 +97,7 @@ def _fruitless(state: State) -> Observations:
     nothing = "?" * genes
     outcomes = dict.fromkeys(state.closed, nothing)
     for name, seen in state.observations.items():
-        if request := state.requests.get(name):
+        if (request := state.requests.get(name)) and request.kind == "step":
             if seen.before != request.before or seen.kind != "step":
                 outcomes[name] = nothing
             elif seen.held:

@@ -177,10 +177,6 @@ class CampaignRecorder(CampaignReader):
     def _decisions(self, draft: Draft) -> "Decisions":
         from ableloop.agent.decisions import Decisions  # it loads numba, which reading never needs
 
-        if draft.state.settings["kind"] == "endpoint":
-            from ableloop.agent.endpoint_decisions import EndpointDecisions
-
-            return EndpointDecisions(draft, None)
         return Decisions(
             draft, self._connection.recorded(draft.state.settings["oracle"]), self._assessed
         )

@@ -106,6 +106,7 @@ def finding_of(
         regulators=rule.regulators,
         table=rule.outputs,
         missing_rows=missing,
+        steady=evidence.at_rest,
         monotone=needed != all_rows(rule.width),
         note=f"Against the prior: {'; '.join(breaches)}." if breaches else "",
     )
@@ -119,6 +120,8 @@ def _without_rule(evidence: Evidence, gene: int, max_regulators: int, last: Rule
     if last and last.width >= _WIDE:
         return _too_wide(evidence, gene, last, max_regulators)
     width, refunds = min(max_regulators, evidence.genes), np.zeros((2, evidence.genes))
+    if evidence.at_rest:
+        refunds[:, gene] = -1e10
     ((nearest, _),) = find_supports(scorings_of(evidence, gene)[0], refunds, (), width, 1).last()
     clash = lift_cert(evidence, gene, nearest).clash
     return _conflict(evidence, clash, _NO_RULE.format(max_regulators)) if clash else Finding()

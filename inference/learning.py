@@ -47,7 +47,7 @@ def learned(
         best = _alternated(evidence, stated, search, earlier)
     copies = _erring_copies(best)
     widespread = copies >= max(1, evidence.genes / 4) and _share_changed(evidence) < _STICKY
-    if not best.evidence.model.usual.lag and (series or widespread):
+    if not (best.evidence.model.usual.lag or evidence.at_rest) and (series or widespread):
         rival = _lagging(evidence, stated, search)
         # In a series, a gene that copies itself but for a few changes has the burden of proof.
         if _length(rival) < _length(best) + _CLEARLY_SHORTER * (1 if series and copies else -1):

@@ -2,6 +2,7 @@
 
 from ableloop.logic.equivalence import equivalent
 from ableloop.logic.errors import InputError
+from ableloop.logic.expression import Expression
 from ableloop.logic.formula import expression_of
 from ableloop.logic.network import Network
 from ableloop.logic.records.base import Record
@@ -16,20 +17,29 @@ class Comparison(Record):
 
 
 def compare(report: Report, truth: Network) -> Comparison:
-    """Which rules equal the true ones on every state."""
+    """Which rules equal the true ones on every state, and which certificates claim too much."""
     position = {gene: at for at, gene in enumerate(truth.genes)}
     for stranger in report.genes.keys() - position.keys():
         raise InputError(f"The model has no gene {stranger!r}.")
-    names, inexact = list(report.genes), []
+    names, inexact, at_rest = list(report.genes), [], set()
     for gene, rule in zip(names, report.rules(), strict=True):
         found = rule and rule._replace(
             regulators=tuple(position[names[r]] for r in rule.regulators)
         )
         if not found or not equivalent(expression_of(found), truth.expressions[position[gene]]):
             inexact.append(gene)
+            if found and report.genes[gene].claim == "steady" and _stays(expression_of(found), truth, position[gene]):
+                at_rest.add(gene)
     return Comparison(
         genes=len(names),
         exact=len(names) - len(inexact),
         inexact=inexact,
-        wrong_certificates=[gene for gene in inexact if report.genes[gene].status == "certified"],
+        wrong_certificates=[gene for gene in inexact if report.genes[gene].status == "certified" and gene not in at_rest],
     )
+
+
+def _stays(rule: Expression, truth: Network, gene: int) -> bool:
+    """The steady claim: in every state, the gene stays at the value that the rule gives it."""
+    true = truth.expressions[gene].program
+    program = (new for code in true for new in (rule.program if code == gene else (code,)))
+    return equivalent(rule, Expression(tuple(program)))

@@ -47,7 +47,7 @@ def assess(
             continue
         review = protocol.review(situation, gene)
         if old.status == "certified" and old.rule == new.rule and _stands(protocol, review, doubts):
-            findings[gene] = old
+            findings[gene] = old.model_copy(update={"hypothesis": new.hypothesis})
         elif new.status == "unique":
             awaiting = review.failed or ("hidden-regulators",)
             findings[gene] = new.model_copy(update={"awaiting": awaiting})

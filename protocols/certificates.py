@@ -34,6 +34,7 @@ def certificate_of(protocol: Protocol, review: Review, risk: float) -> Certifica
         table=rule.outputs,
         witnesses=tuple(str(ids[first[row]]) for row in rows),
         monotone_rows=rows if finding.monotone else None,
+        claim=finding.claim,
         fixed_after_round=finding.since_round,
         confirmations=tuple(str(ids[at]) for at in trial.confirmations()),
         audits=audits,
@@ -46,9 +47,10 @@ def certificate_of(protocol: Protocol, review: Review, risk: float) -> Certifica
         candidates=None if candidates is None else tuple(names[other] for other in candidates),
         assumptions=(
             *wording.assumed(
-                rates, stated=rates.only_flips and rates.noise == situation.design.noise
+                rates, stated=rates.only_flips and rates.noise == situation.design.noise, steady=finding.steady
             ),
             *[wording.MONOTONE] * finding.monotone,
+            *[wording.ENDPOINTS] * bool(evidence.observations.rest and not finding.steady),
             *situation.assumptions,
             *([belief.knowledge.sentence()] if belief else []),
         ),

@@ -8,12 +8,12 @@ from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, mo
 
 from ableloop.inference.ensemble.settings import Search
 from ableloop.logic.formats.priors import checked_prior
-from ableloop.logic.genes import checked_genes
+from ableloop.logic.genes import GeneFinder, checked_genes
 from ableloop.logic.records.base import Record
 from ableloop.logic.records.claims import DEFAULT_RISKS
-from ableloop.logic.records.knowledge import Knowledge
+from ableloop.logic.records.knowledge import Knowledge, known_rule
 from ableloop.logic.records.observations import Kind, checked_noise
-from ableloop.logic.rule import DEFAULT_MAX_REGULATORS, MAX_REGULATORS
+from ableloop.logic.rule import DEFAULT_MAX_REGULATORS, MAX_REGULATORS, Rule
 
 MAX_ROUND_SIZE = 100_000
 
@@ -31,6 +31,9 @@ class Design(Record):
     max_wrong_share: float | None = Field(None, ge=1e-4, le=1)
     noise: Annotated[float | Literal["estimate"], BeforeValidator(checked_noise)] = 0.0
     prior: dict[str, Knowledge] = Field(default_factory=dict)
+    model: dict[str, str] = Field(default_factory=dict)
+    """By gene, the rules of a model that is to be tested."""
+    inputs: tuple[str, ...] = ()
     conditions: dict[str, dict[str, bool]] = Field(default_factory=dict)
     max_forced: int | None = Field(None, ge=0)
     only_off: tuple[str, ...] = ()
@@ -51,7 +54,11 @@ class Design(Record):
 
     @property
     def risk_limit(self) -> float:
-        return self.risk or DEFAULT_RISKS[self.claim]
+        return self.risk or DEFAULT_RISKS["steady" if self.kind == "endpoint" else self.claim]
+
+    @property
+    def input_positions(self) -> list[int]:
+        return [at for at, gene in enumerate(self.genes) if gene in self.inputs]
 
     @model_validator(mode="before")
     @classmethod
@@ -72,17 +79,29 @@ class Design(Record):
         named = {*self.only_off, *self.only_on, *self.unforceable, *chain(*self.forbidden_pairs)}
         if (named or self.max_forced is not None) and not self.conditions:
             raise ValueError("limits on forcing need `conditions`: the states to start from")
-        for stranger in sorted(named.union(*self.conditions.values()) - genes):
+        for both in sorted(named & {*self.inputs}):
+            raise ValueError(f"{both!r} is an input, which is set freely: take it out of the limits")
+        for stranger in sorted(named.union(self.inputs, *self.conditions.values()) - genes):
             raise ValueError(f"the lab's limits name {stranger!r}, which is not one of the genes")
         for name, state in self.conditions.items():
             if not name.isprintable() or not name or name != name.strip():
                 raise ValueError(f"{name!r} cannot name a condition: use plain text")
-            for lacking in sorted(genes - set(state)):
+            for lacking in sorted(genes - {*state, *self.inputs}) if self.kind == "step" else ():
                 raise ValueError(f"condition {name!r} must give every gene, but lacks {lacking!r}")
         for first, second in self.forbidden_pairs:
             if first == second:
                 raise ValueError(f"{first!r} is paired with itself: list it under `unforceable`")
         return self
+
+    @model_validator(mode="after")
+    def _model_has_these_genes(self) -> Self:
+        self.hypotheses()
+        return self
+
+    def hypotheses(self) -> dict[int, Rule]:
+        find = GeneFinder(self.genes)
+        rules = {find(gene): known_rule(text, find) for gene, text in self.model.items()}
+        return {gene: rule for gene, rule in rules.items() if self.genes[gene] not in self.inputs}
 
     @model_validator(mode="after")
     def _audits_suit_the_claim(self) -> Self:

@@ -31,7 +31,7 @@ def to_set_aside(situation: Situation, edge_is_bad: bool) -> Diagnosis | None:
 
 def _failed_reporters(situation: Situation) -> Iterator[Diagnosis]:
     evidence, layout = situation.evidence, situation.layout
-    if situation.recorded is not None or not (evidence.repeats.unequal > 1).any():
+    if situation.recorded is not None or evidence.at_rest:
         return
     for gene in np.flatnonzero(evidence.repeats.unequal > 1).tolist():
         run = reporters.trailing_run(evidence, layout.rounds, gene)

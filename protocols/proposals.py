@@ -7,6 +7,7 @@ from functools import partial
 from ableloop.inference.diagnoses.wells import WellCheck
 from ableloop.inference.evidence.weighted import Evidence
 from ableloop.inference.findings import best_rules, erring_together, finding_of
+from ableloop.inference.hypotheses import verdict
 from ableloop.inference.learning import Rules, learned
 from ableloop.inference.search.scoring import scorings_of
 from ableloop.logic.records.claims import Finding
@@ -24,8 +25,9 @@ def proposed(situation: Situation, recheck: bool) -> Situation:
     # Where the data conflict, a rule that outgrows the limit may only be fitting errors.
     sound = all(found.status != "conflicting" for found in earlier)
     abandoned = {g for g, found in enumerate(earlier) if found.too_wide and sound and not recheck}
+    fixed = abandoned | {gene for gene, found in enumerate(earlier) if found.status == "input"} & {*situation.design.input_positions}
     search = partial(
-        best_rules, proposer=situation.proposer, certified=certified, abandoned=abandoned
+        best_rules, proposer=situation.proposer, certified=certified, abandoned=fixed
     )
     guesses, series = [found.rule for found in earlier], TIME_SERIES in situation.assumptions
     evidence, rules = learned(situation.evidence, situation.design.noise, search, guesses, series)
@@ -33,6 +35,11 @@ def proposed(situation: Situation, recheck: bool) -> Situation:
     if situation.design.noise:
         for gene, wells in WellCheck(evidence, situation.layout, rules).shared_errors().items():
             findings[gene] = erring_together(evidence, wells)
+    for gene in evidence.hypotheses:
+        judged = {"hypothesis": verdict(evidence, gene, findings[gene])}
+        findings[gene] = findings[gene].model_copy(update=judged)
+    for gene in situation.design.input_positions:
+        findings[gene] = Finding(status="input", regulators=(gene,), table="01")
     return replace(situation, evidence=evidence, findings=findings, results={})
 
 

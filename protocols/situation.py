@@ -16,6 +16,7 @@ from ableloop.inference.search.registry import proposer_named
 from ableloop.inference.search.wiring import Wiring
 from ableloop.logic.records.claims import Certificate, Finding
 from ableloop.logic.records.observations import Observations, Values
+from ableloop.logic.records.queries import Request
 from ableloop.protocols.design import Design
 
 PATIENCE = 32
@@ -32,6 +33,9 @@ class Outstanding(NamedTuple):
     overdue: Values
     """Still out, but no longer counted on."""
     infeasible: Values
+    waiting: Sequence[Request]
+    refused: Sequence[Request]
+    """The requests behind the first two, and behind the third."""
     fruitless: Observations
     """Asked for in vain. `after` is 1 for each gene that went unread."""
     fruitless_in: Counts

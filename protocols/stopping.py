@@ -24,7 +24,7 @@ def stop_reason(
     """None while there is more to do. `idle` says that nothing is expected or worth asking, and
     `troubled` that a fault stands in the way which the user could mend.
     """
-    if all(found.status == "certified" for found in findings):
+    if all(found.status in ("certified", "input") for found in findings):
         return "all certified"
     if any(found.unsettled for found in findings):
         if not idle:
@@ -45,7 +45,7 @@ def stall(situation: Situation, wells: int, bad_plates: Sequence[Diagnosis]) -> 
         message = f"The last {len(bad_plates)} plates were all bad. Check the assay. {_RESUME}"
         ids = tuple(well for plate in bad_plates for well in plate.wells)
         return Diagnosis(kind="bad-plate", wells=ids, message=message)
-    if situation.evidence.exact or not _is_overdue(situation, wells):
+    if situation.evidence.exact or situation.evidence.at_rest or not _is_overdue(situation, wells):
         return None
     compared, unequal = (int(counts.sum()) for counts in situation.evidence.repeats)
     genes = zip(situation.design.genes, situation.findings, strict=True)

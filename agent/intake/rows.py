@@ -48,7 +48,7 @@ def instructed(state: State, row: Result, request: Request | None) -> tuple[str,
     text, genes, conditions = note(row, "do"), state.genes, state.settings["conditions"]
     if not (text and conditions) or (request and text == Query.of(request, genes).do):
         return None
-    start, forced = state_of(text, conditions, genes)
+    start, forced = state_of(text, conditions, genes, state.settings.get("inputs", ()))
     if request and start == request.before and request.kind == "step":
         return None
     if row.before.strip("=") and row.before not in (start, request and request.before):

@@ -51,7 +51,7 @@ class Sample:
 
 def _unseen_share(evidence: Evidence, gene: int) -> float:
     """In a small system, exact data may have covered most states outright."""
-    if not evidence.exact or evidence.genes > 30:
+    if not evidence.exact or evidence.genes > 30 or evidence.at_rest:
         return 1.0
     before, after = evidence.observations.before, evidence.observations.after
     whole = (before != UNKNOWN).all(axis=1) & (after[:, gene] != UNKNOWN)

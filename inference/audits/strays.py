@@ -28,11 +28,11 @@ def strays(evidence: Evidence, gene: int, rule: Rule) -> list[Stray]:
     votes = evidence.votes(gene, rule)
     if not len(against := np.flatnonzero(votes < 0)):
         return []
-    weights, states = evidence.weights(gene, rule), evidence.states
+    weights, states = evidence.weights(gene, rule), evidence.observations.experiments
     cells = evidence.classes(gene)[against], evidence.rows(gene, rule.regulators)[against]
     rare = (weights.miss[cells] < _RARE) | (not evidence.model.expects_errors(gene))
     wells, leads = np.bincount(states, votes != 0)[states], np.bincount(states, votes)[states]
-    for at in against[(evidence.observations.before[against] == UNKNOWN).any(axis=1)].tolist():
+    for at in against[~evidence.observations.repeatable[against]].tolist():
         wells[at], leads[at] = _like(evidence, at, votes)
     columns = against, wells[against].astype(int), leads[against].round(6), weights.agree[cells]
     return [Stray(*row) for row in zip(*(x.tolist() for x in (*columns, rare)), strict=True)]

@@ -72,6 +72,8 @@ class WellCheck:
                 yield self._diagnosis("bad-plate", wells, cause)
         if self._edges_read_off():
             yield self.edge_effect()
+        if self._evidence.at_rest:  # any state at rest fits the rules, whichever well it is in
+            return
         suspicions, outvoted = self._scores(np.ones(len(self._after), bool))[0], self._outvoted()
         crowded = np.zeros_like(outvoted)
         for name, wells in plates.items():
@@ -115,7 +117,8 @@ class WellCheck:
     @cached_property
     def suspects(self) -> Flags:
         """The wells with so many errors that they should be repeated."""
-        return np.asarray(self._open & (self._surprise(self._errors) > _SUSPECT))
+        odd = self._surprise(self._errors) > _SUSPECT
+        return np.asarray(self._open & odd & (not self._evidence.at_rest))
 
     @cached_property
     def _errors(self) -> Flags:
@@ -199,7 +202,7 @@ class WellCheck:
 
     def _are_repeatable(self, wells: Flags) -> bool:
         """On a bench where nothing repeats, no well is worse than another."""
-        compared, unequal = Repeats.of(Columns(self._evidence.observations.subset(wells)))
+        compared, unequal = self._evidence.observations.subset(wells).discord()
         return bool(unequal.sum() <= _REPEATABLE * compared.sum())
 
     def _is_mixed_up(self, wells: Flags) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ableloop.inference.kernels import Counts, Words, count_literals, helper, kernel
-from ableloop.logic.records.observations import UNKNOWN, Observations, Values
+from ableloop.logic.records.observations import UNKNOWN, Observations, Values, numbered
 from ableloop.logic.rule import Rule
 
 
@@ -75,10 +75,8 @@ class Columns:
     @cached_property
     def states(self) -> Counts:
         """For each observation, a number that is the same for equal starting states."""
-        before, numbers = self.observations.before, dict[bytes, int]()
-        return np.array(
-            [numbers.setdefault(row.tobytes(), len(numbers)) for row in before], np.int64
-        )
+        seen = self.observations
+        return seen.experiments if seen.rest is None else numbered(seen.before)
 
     def tally(self, gene: int, regulators: Sequence[int]) -> Counts:
         """How often the gene was read off and on in each table row: shape (2, rows)."""

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ableloop.inference.evidence import mishaps
 from ableloop.inference.evidence.repeats import flip_rate
+from ableloop.inference.evidence.resting import misreading
 from ableloop.inference.evidence.statistics import surprise, upper_limit
 from ableloop.inference.evidence.weighted import Evidence
 from ableloop.inference.kernels import Floats
@@ -45,6 +46,8 @@ class _Estimate:
         self, evidence: Evidence, rules: Sequence[Rule | None], stated: float | None
     ) -> None:
         self.repeats, self.stated = evidence.repeats, stated
+        self.confirmed = evidence.model.confirmed
+        self.resting = misreading(evidence.observations) if evidence.at_rest and evidence.observations.rest else None
         self.in_use = mishaps.mishaps_in(evidence.model.usual)
         blank = 0 * mishaps.tally_of(evidence, 0, Rule((), 0))
         self.tallies = np.array(
@@ -62,7 +65,7 @@ class _Estimate:
 
     def model(self) -> ErrorModel:
         """A few bad genes must not pass for a fault of the whole bench, so they are left out."""
-        discord = self.repeats.discord()
+        discord = self.repeats.excess()
         ordinary = ~_worst_third(self.errors / np.maximum(self.reads, 1), self.varying)
         ordinary &= discord < _OUTLIER
         for _ in range(2):
@@ -74,9 +77,12 @@ class _Estimate:
             ordinary = ~outliers
         erratic = filter(self.repeats.is_erratic, np.flatnonzero(outliers).tolist())
         own = {gene: self._own(gene, expected[gene], usual) for gene in erratic}
-        return ErrorModel(usual=usual, own=own, common=self._are_common(ordinary))
+        common = self.confirmed if self.resting else self._are_common(ordinary)
+        return ErrorModel(usual=usual, own=own, common=common, confirmed=self.confirmed)
 
     def _usual(self, among: Flags) -> ErrorRates:
+        if self.resting:
+            return ErrorRates.flips(self._unless_stated(self.resting[0], self.resting[2]))
         tally = self.tallies[among & self.varying].sum(axis=0)
         fit = mishaps.best_fit(tally, ("one-sided", "lag", "failure"), self.in_use)
         if not fit.mishaps:
@@ -99,12 +105,15 @@ class _Estimate:
         """Repeats and rules are pooled, a comparison counting as the two read-outs that it is."""
         compared, unequal = (int(counts[among].sum()) for counts in self.repeats)
         reads, errors = (x[among & self.varying].sum() for x in (self.reads, self.errors))
-        if not compared and not (self.stated and reads):
-            return self.stated or _GUESSED_NOISE
         rate = flip_rate(unequal, compared)
         if reads > compared:
             rate = upper_limit(errors + unequal, reads + 2 * compared)
-        if self.stated and (compared + reads < _ENOUGH_REPEATS or rate < 1.5 * self.stated + 0.02):
+        return self._unless_stated(rate, compared + reads if compared or self.stated else 0)
+
+    def _unless_stated(self, rate: float, reads: int) -> float:
+        if not reads:
+            return self.stated or _GUESSED_NOISE
+        if self.stated and (reads < _ENOUGH_REPEATS or rate < 1.5 * self.stated + 0.02):
             return self.stated
         return _rounded(rate, LEAST_NOISE, MAX_NOISE)
 

@@ -19,18 +19,7 @@ class Repeats(NamedTuple):
     compared: Counts
     unequal: Counts
 
-    @classmethod
-    def of(cls, columns: Columns) -> "Repeats":
-        """Each observation is compared with the last one of the same, fully known state."""
-        seen = columns.observations
-        whole = np.flatnonzero((seen.before != UNKNOWN).all(axis=1))
-        order = whole[np.argsort(columns.states[whole], kind="stable")]
-        same = np.flatnonzero(np.diff(columns.states[order]) == 0)
-        first, second = seen.after[order[same]], seen.after[order[same + 1]]
-        compared = (first != UNKNOWN) & (second != UNKNOWN)
-        return cls(compared.sum(axis=0), (compared & (first != second)).sum(axis=0))
-
-    def discord(self) -> Floats:
+    def excess(self) -> Floats:
         """How surprising each gene's differences are, at the rate of all the other genes."""
         compared, unequal = self
         usual = (unequal.sum() - unequal + 1) / (compared.sum() - compared + 2)
@@ -38,7 +27,7 @@ class Repeats(NamedTuple):
 
     def is_erratic(self, gene: int) -> bool:
         """Whether the gene differs from itself more than the others do. No rule explains that."""
-        return bool(self.unequal[gene] > 1 and self.discord()[gene] > _ERRATIC)
+        return bool(self.unequal[gene] > 1 and self.excess()[gene] > _ERRATIC)
 
 
 def flip_rate(unequal: float, compared: float) -> float:

@@ -30,10 +30,15 @@ class Evidence(Columns):
         model: ErrorModel | None = None,
         beliefs: Mapping[int, Belief] | None = None,
         monotone: bool = False,
+        at_rest: bool = False,
+        hypotheses: Mapping[int, Rule] | None = None,
     ) -> None:
+        """`at_rest` says that the claim is about steady states, where a gene equals itself."""
         super().__init__(observations)
         self.model, self.beliefs, self.monotone = model or ErrorModel(), beliefs or {}, monotone
-        self.exact = not self.model.usual.noise
+        self.exact, self.at_rest = not self.model.usual.noise, at_rest
+        known = {gene: belief.rule for gene, belief in self.beliefs.items() if belief.rule}
+        self.hypotheses = known | dict(hypotheses or {})
 
     def under(self, model: ErrorModel) -> "Evidence":
         """The same observations, weighed by other rates. Their columns and counts are shared."""
@@ -122,7 +127,7 @@ class Evidence(Columns):
         belief = self.belief(gene, rule)
         suspects = np.full(self.genes, not belief or belief.candidates is None)
         suspects[(belief and belief.candidates) or []] = True
-        suspects[list(rule.regulators)] = False
+        suspects[[*rule.regulators, *[gene] * self.at_rest]] = False
         return suspects
 
     def needed(self, rule: Rule) -> int:
@@ -144,7 +149,7 @@ class Evidence(Columns):
 
     @cached_property
     def repeats(self) -> Repeats:
-        return Repeats.of(self)
+        return Repeats(*self.observations.discord())
 
     @cached_property
     def starts(self) -> Values:

@@ -19,6 +19,7 @@ from ableloop.logic.rule import DEFAULT_MAX_REGULATORS, Rule, all_rows
 
 _RIVAL_MARGIN = 12.0  # bits: a rival 4,000 times less likely than the best is not worth a well
 _KNOWN_RULE = -6.0  # bits, so that it beats any rule that fits no better, but not two errors
+_BARRED = -1e10  # bits, beyond what fitting is worth to any search: at rest, G = G always fits
 _RESCORED = 4  # candidates from each approximate search; the best is seldom further down
 _CONSTANTS = Rule((), 0), Rule((), 1)
 
@@ -99,9 +100,11 @@ class PooledProposer:
     ) -> list[Candidate]:
         refunds = (
             np.log2(regulator_odds(evidence, gene, wiring))
-            if wiring or gene in evidence.beliefs
+            if wiring or gene in evidence.beliefs or gene in evidence.hypotheses
             else np.zeros((2, evidence.genes))
         )
+        if evidence.at_rest:
+            refunds[:, gene] = _BARRED
         limit, scorings = min(self.max_regulators, evidence.genes), scorings_of(evidence, gene)
         if len(scorings) == 1:
             return self._filled(Pool(scorings[0], wiring, refunds, limit, count)).ranked()
@@ -113,9 +116,9 @@ class PooledProposer:
 
     def _filled(self, pool: Pool) -> Pool:
         scoring, evidence = pool.scoring, pool.evidence
-        (off, on), belief = evidence.read_outs(pool.gene), evidence.beliefs.get(pool.gene)
-        if belief and belief.rule and (cost := scoring.misfit(belief.rule)) < EXACT:
-            pool.found.append(Candidate(cost + _KNOWN_RULE, belief.rule))
+        (off, on), known = evidence.read_outs(pool.gene), evidence.hypotheses.get(pool.gene)
+        if known and (cost := scoring.misfit(known)) < EXACT:
+            pool.found.append(Candidate(cost + _KNOWN_RULE, known))
         if (off or on) and not (off and on and evidence.exact):
             cost, constant = min((scoring.misfit(rule), rule) for rule in _CONSTANTS)
             pool.found.append(Candidate(cost + width_costs(evidence.genes)[0] + 1, constant))

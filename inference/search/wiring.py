@@ -20,6 +20,7 @@ _BY_TARGETS = np.array([0.3, 0.8, 1.1, 1.4])  # with 0, 1, 2 or more other targe
 _ORPHAN = np.array([[1.0], [1.5]])  # as inhibitor and as activator
 _ORPHAN_INPUT = np.array([[2.5], [5.0]])
 _BY_SHARED = (1.0, 1.6, 2.6, 4.0)  # it acts elsewhere beside 0, 1, 2 or more of these regulators
+_PUBLISHED = 4.0  # a refuted rule has most of its regulators right, so its repair keeps them
 _RECIPROCAL = 1.7
 _MOST_SHARE = 0.25  # so that among few genes, a regulator that no row needs is never free
 _OUTLIER = 2  # one rule far wider than all the others says little about them
@@ -84,6 +85,8 @@ class Wiring:
 def regulator_odds(evidence: Evidence, gene: int, wiring: Wiring | None) -> Floats:
     """The wiring's odds, weighed by any prior knowledge."""
     odds = wiring.odds(gene) if wiring else np.ones((2, evidence.genes))
+    if hypothesis := evidence.hypotheses.get(gene):
+        odds[:, hypothesis.regulators] *= _PUBLISHED
     return evidence.beliefs[gene].weigh(odds) if gene in evidence.beliefs else odds
 
 

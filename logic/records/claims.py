@@ -6,7 +6,9 @@ from ableloop.logic.records.base import Record
 from ableloop.logic.records.faults import ErrorRates
 from ableloop.logic.rule import Rule
 
-Status = Literal["open", "unique", "certified", "conflicting"]
+Status = Literal["open", "unique", "certified", "conflicting", "input"]
+Claim = Literal["any-rule", "monotone", "steady"]
+Hypothesis = Literal["untested", "holds", "refuted"]
 Audit = Literal[
     "swap-one",
     "add-one",
@@ -21,7 +23,7 @@ Audit = Literal[
     "random-states",
 ]
 
-DEFAULT_RISKS = {"any-rule": 0.003, "monotone": 0.008}
+DEFAULT_RISKS = {"any-rule": 0.003, "monotone": 0.008, "steady": 0.003}
 """The highest that kept wrong certificates below one in a thousand on wide rules. With few rows to
 observe, the audit of hidden regulators is nearly the whole cost, so the second is looser."""
 WORST_GENE = 10
@@ -43,6 +45,9 @@ class Finding(Record):
     note: str = ""
     monotone: bool = False
     """Whether the status holds only among monotone rules."""
+    steady: bool = False
+    """Whether it is a claim about steady states only."""
+    hypothesis: Hypothesis | None = None
     too_wide: bool = False
     """Whether it has outgrown `max_regulators`, so that the rule is a guess that does not fit."""
     erratic: bool = False
@@ -54,6 +59,10 @@ class Finding(Record):
     def unsettled(self) -> bool:
         """Whether more evidence could still raise the status."""
         return self.status in ("open", "unique") and not self.too_wide
+
+    @property
+    def claim(self) -> Claim:
+        return "steady" if self.steady else "monotone" if self.monotone else "any-rule"
 
     @property
     def rule(self) -> Rule | None:
@@ -69,6 +78,8 @@ class Certificate(Record):
     witnesses: tuple[str, ...]
     monotone_rows: tuple[int, ...] | None = None
     """If given, the witnesses are of these rows, and the claim holds only among monotone rules."""
+    claim: Claim | None = None
+    """None in a certificate of the first release, which shows it by `monotone_rows`."""
     fixed_after_round: int
     confirmations: tuple[str, ...]
     """Observations of distinct states, asked for in later rounds than that."""

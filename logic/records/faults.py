@@ -9,6 +9,9 @@ from ableloop.logic.records.base import Record
 
 NEEDS_ATTENTION = "needs attention"
 
+CONFIRMED_FROM = 0.01
+"""From this rate of flips, misread regulators would fill a rare row within a few plates."""
+
 Fault = Literal[
     "dead-reporter",
     "bad-plate",
@@ -63,6 +66,8 @@ class ErrorModel(Record):
     """By position, the genes that are misread more often than the others, and how often."""
     common: bool = False
     """Whether errors were seen so often that one more needs no explanation."""
+    confirmed: bool = False
+    """Whether, at rest, a read-out counts as a regulator's value only if a replicate agrees."""
 
     def of(self, gene: int) -> ErrorRates:
         if (rate := self.own.get(gene)) is None:

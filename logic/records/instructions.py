@@ -1,7 +1,7 @@
 """What must be done in a well of a limited lab, in words: "condition X, force A off"."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from ableloop.logic.errors import InputError
 from ableloop.logic.genes import GeneFinder
@@ -9,14 +9,22 @@ from ableloop.logic.genes import GeneFinder
 Conditions = Mapping[str, Mapping[str, bool]]
 
 
-def instruction(condition: str, forced: Mapping[str, bool], verb: str) -> str:
+def instruction(
+    condition: str, inputs: Mapping[str, bool], forced: Mapping[str, bool], verb: str
+) -> str:
+    """An input that is not named is left out of the well."""
+    added = (f"add {gene}" for gene, value in inputs.items() if value)
     steps = (f"{verb} {gene} {'on' if value else 'off'}" for gene, value in forced.items())
-    return ", ".join([f"condition {condition}", *steps])
+    return ", ".join([f"condition {condition}", *added, *steps])
 
 
-def state_of(text: str, conditions: Conditions, genes: Sequence[str]) -> tuple[str, str]:
+def state_of(
+    text: str, conditions: Conditions, genes: Sequence[str], inputs: Collection[str] = ()
+) -> tuple[str, str]:
     """The start and the forced genes that an instruction, perhaps edited by the lab, describes."""
-    first, *steps = re.split(r"\s*[,;]\s*(?:force|hold)\s+", text.strip(), flags=re.I)
+    first, *parts = re.split(r"\s*[,;]\s*(force|hold|add)\s+", text.strip(), flags=re.I)
+    pairs = list(zip(map(str.lower, parts[::2]), parts[1::2], strict=True))
+    steps = [step for verb, step in pairs if verb != "add"]
     named = re.fullmatch(r"condition\s+(.+)", first, re.I)
     alike = [name for name in conditions if named and name.casefold() == named[1].casefold()]
     forces = [re.fullmatch(r"(.+?)\s+(on|off)", step, re.I) for step in steps]
@@ -27,7 +35,12 @@ def state_of(text: str, conditions: Conditions, genes: Sequence[str]) -> tuple[s
         )
     start, find = conditions[named[1] if named[1] in alike else alike[0]], GeneFinder(genes)
     forced = {find(force[1]): force[2].lower() == "on" for force in filter(None, forces)}
+    added = {genes[find(name)] for verb, name in pairs if verb == "add"}
+    for stranger in sorted(added - {*inputs}):
+        raise InputError(f'{stranger} is not an input. Write "hold {stranger} on" instead.')
+    start = {**start, **{gene: gene in added for gene in inputs}}
+    values = (forced.get(at, start.get(gene)) for at, gene in enumerate(genes))
     return (
-        "".join(str(int(forced.get(at, start[gene]))) for at, gene in enumerate(genes)),
+        "".join("?" if value is None else str(int(value)) for value in values),
         "".join(str(int(forced[at])) if at in forced else "?" for at in range(len(genes))),
     )

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import compress
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -45,13 +46,26 @@ class Observation:
     """The genes whose values were stated to be Ct values, which fall as a gene rises."""
 
 
+class Rest(NamedTuple):
+    """What was done in each well and what was read, for observations that include endpoints."""
+
+    settled: NDArray[np.bool_]
+    """Which of them are endpoints."""
+    starts: Values
+    held: NDArray[np.bool_]
+    set_by_lab: NDArray[np.bool_]
+    """The genes of an endpoint whose values are known without a read-out: holds and inputs."""
+    reads: Values
+
+
 @dataclass(frozen=True)
 class Observations:
-    """The steps that rules can be learned from, as (observations, genes) arrays."""
+    """As (observations, genes) arrays. Each gene's rule, applied to `before`, gives `after`."""
 
     ids: Sequence[str | int]
     before: Values
     after: Values
+    rest: Rest | None = None
 
     def __len__(self) -> int:
         return len(self.before)
@@ -60,25 +74,59 @@ class Observations:
         return tuple(map(str, compress(self.ids, which)))
 
     def subset(self, keep: NDArray[np.bool_]) -> "Observations":
-        return Observations(list(compress(self.ids, keep)), self.before[keep], self.after[keep])
+        rest = self.rest and Rest(*(part[keep] for part in self.rest))
+        return Observations(list(compress(self.ids, keep)), self.before[keep], self.after[keep], rest)
+
+    @cached_property
+    def experiments(self) -> NDArray[np.int64]:
+        """For each observation, a number that is the same where the same was done."""
+        if self.rest is None:
+            return numbered(self.before)
+        return numbered(np.c_[self.rest.starts, self.rest.held, self.rest.settled])
+
+    @cached_property
+    def repeatable(self) -> NDArray[np.bool_]:
+        """Which of them are known well enough to be done again."""
+        whole = np.asarray((self.before != UNKNOWN).all(axis=1))
+        return whole if self.rest is None else whole | self.rest.settled
+
+    def discord(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """For each gene, the read-outs that repeat an earlier one, and how many of them differ."""
+        whole = np.flatnonzero(self.repeatable)
+        order = whole[np.argsort(self.experiments[whole], kind="stable")]
+        same = np.flatnonzero(np.diff(self.experiments[order]) == 0)
+        first, second = self.after[order[same]], self.after[order[same + 1]]
+        compared = (first != UNKNOWN) & (second != UNKNOWN)
+        return compared.sum(axis=0), (compared & (first != second)).sum(axis=0)
 
     @classmethod
-    def of(cls, records: Sequence[Observation], genes: int) -> "Observations":
-        """Keep what each record says about one update.
+    def of(
+        cls, records: Sequence[Observation], genes: int, inputs: Sequence[int] = ()
+    ) -> "Observations":
+        """A gene that is held, or is one of the `inputs`, says nothing of its own rule.
 
-        A held gene starts at its held value and says nothing of its own rule. An endpoint says
-        nothing of any single update.
+        At an endpoint every free gene equals its rule, so the state at rest stands for `before`.
         """
         before = values_of([record.before for record in records], genes)
-        after = values_of([record.after for record in records], genes)
-        for row, record in enumerate(records):
-            if record.kind == "endpoint":
-                after[row] = UNKNOWN
-            elif record.held:
-                (held,) = values_of([record.held], genes)
-                before[row] = np.where(held == UNKNOWN, before[row], held)
-                after[row, held != UNKNOWN] = UNKNOWN
-        return cls([record.id for record in records], before, after)
+        reads = values_of([record.after for record in records], genes)
+        held, ids = np.zeros(before.shape, bool), [record.id for record in records]
+        if rows := [row for row, record in enumerate(records) if record.held]:
+            holds = values_of([records[row].held for row in rows], genes)
+            held[rows], before[rows] = holds != UNKNOWN, np.where(holds == UNKNOWN, before[rows], holds)
+        given = np.isin(np.arange(genes), inputs)
+        after = np.where(held | given, np.int8(UNKNOWN), reads) if rows or inputs else reads
+        settled = np.array([record.kind == "endpoint" for record in records], bool)
+        if not settled.any():
+            return cls(ids, before, after)
+        known = (held | given & (before != UNKNOWN)) & settled[:, None]
+        state = np.where(settled[:, None] & ~known, reads, before)
+        return cls(ids, state, after, Rest(settled, before, held, known, reads))
+
+
+def numbered(rows: NDArray[np.int8]) -> NDArray[np.int64]:
+    """For each row, a number that is the same for equal rows."""
+    numbers = dict[bytes, int]()
+    return np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in rows], np.int64)
 
 
 def values_of(states: Sequence[str], genes: int) -> Values:

@@ -30,6 +30,7 @@ class Request:
     condition: str | None = None
     forced: tuple[int, ...] = ()
     kind: Kind = "step"
+    inputs: tuple[int, ...] = ()
     random: bool = False
     """Whether its state was drawn at random, from all that the oracle can set up."""
 
@@ -64,6 +65,8 @@ class Query:
     forced: dict[str, bool] = field(default_factory=dict)
     """In a lab with named conditions, the genes in which `before` differs from `condition`."""
     kind: Kind = "step"
+    inputs: dict[str, bool] = field(default_factory=dict)
+    """There, the genes that are set freely in every well. They stand in `before` too."""
 
     @classmethod
     def of(
@@ -83,6 +86,7 @@ class Query:
             request.condition,
             {genes[gene]: request.before[gene] == "1" for gene in request.forced},
             request.kind,
+            {genes[gene]: request.before[gene] == "1" for gene in request.inputs},
         )
 
     @property
@@ -93,4 +97,4 @@ class Query:
     def do(self) -> str:
         """Only what must be done, in words. Empty where every gene is set."""
         verb = "hold" if self.kind == "endpoint" else "force"
-        return "" if self.condition is None else instruction(self.condition, self.forced, verb)
+        return "" if self.condition is None else instruction(self.condition, self.inputs, self.forced, verb)

@@ -10,7 +10,7 @@ from pydantic import Field
 from ableloop.logic.errors import needs_extra
 from ableloop.logic.formula import formula
 from ableloop.logic.records.base import Record
-from ableloop.logic.records.claims import Audit, Finding, Status
+from ableloop.logic.records.claims import Audit, Claim, Finding, Hypothesis, Status
 from ableloop.logic.records.ensemble_report import EnsembleReport
 from ableloop.logic.records.faults import NEEDS_ATTENTION, Diagnosis
 from ableloop.logic.records.scores import Edge, OffAndOn, Scorecard
@@ -45,6 +45,9 @@ class GeneReport(Record):
     levels: OffAndOn | None = None
     monotone: bool = False
     """Whether the status holds only among monotone rules."""
+    claim: Claim = "any-rule"
+    hypothesis: Hypothesis | None = None
+    """How the rule that was given for it beforehand has fared, if there is one."""
     heuristic: bool = False
     """Whether the rule comes from D4."""
 
@@ -62,13 +65,15 @@ class GeneReport(Record):
             clashing_observations=list(finding.clash),
             note=finding.note,
             monotone=finding.monotone,
+            claim=finding.claim,
+            hypothesis=finding.hypothesis,
         )
 
     @property
     def label(self) -> str:
         """The status with its qualifiers, as people are shown it."""
         weaker = self.monotone and self.status != "open"
-        return self.status + ", if monotone" * weaker + ", blocked" * self.blocked
+        return self.status + ", at rest" * (self.claim == "steady" and self.status in ("unique", "certified")) + ", if monotone" * weaker + ", blocked" * self.blocked
 
     @property
     def lacking(self) -> str:

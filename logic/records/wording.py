@@ -22,16 +22,22 @@ MEANINGS: dict[Audit, str] = {
 CANNOT_EXCLUDE = {
     "default": "Two or more further regulators that matter only together, "
     "and regulators that are not among the campaign's genes.",
+    "steady": "Memory: from a start that was never tried, the gene may stay at the other value. "
+    "How fast or in what order genes change. Two or more further regulators that matter only "
+    "together, and regulators that are not among the campaign's genes.",
     "paper": "One or more further regulators, whether or not among the campaign's genes.",
 }
 
+ENDPOINTS = "Some observations were read at rest, where every free gene equals its rule."
 TIME_SERIES = "Consecutive points of a time series are one update apart, as the user declared."
 MONOTONE = "The true rule is monotone: each regulator only ever activates, or only ever inhibits."
 
 
-def assumed(rates: ErrorRates, stated: bool) -> Iterator[str]:
+def assumed(rates: ErrorRates, stated: bool, steady: bool) -> Iterator[str]:
     """The observation model: how the system moves, and how it is set and read."""
-    if rates.lag:
+    if steady:
+        yield "Each observation was read at rest, where every free gene equals its Boolean rule."
+    elif rates.lag:
         yield (
             "In each observation, each gene of a deterministic Boolean network takes its rule's "
             f"value or, with probability {rates.lag:g}, keeps its own."

@@ -19,7 +19,8 @@ class ReadOut(Audit):
     def _unseen(self) -> list[int]:
         rounds, reads = self.situation.layout.rounds, self.evidence.observations.after[:, self.gene]
         recent = self.evidence.votes(self.gene, self.rule) > 0
-        if self.situation.recorded is None:  # a table's rows have no order in time
+        # A table's rows have no order in time. At rest, a rare output cannot be had at will.
+        if self.situation.recorded is None and not self.evidence.at_rest:
             recent &= rounds >= np.sort(rounds[reads != UNKNOWN])[-_RECENT:].min(initial=2**62)
         return [value for value in (0, 1) if not (reads[recent] == value).any()]
 

@@ -26,12 +26,12 @@ class _Trial(Audit):
     @remembered
     def distinct(self) -> Counts:
         later = self.later()
-        return later[np.sort(np.unique(self.evidence.states[later], return_index=True)[1])]
+        return later[np.sort(np.unique(self.evidence.observations.experiments[later], return_index=True)[1])]
 
     @remembered
     def exhausted(self) -> bool:
         """Whether a recorded table is used up and held every state, which leaves none to try."""
-        if self.situation.recorded is None or len(self.situation.recorded):
+        if self.situation.recorded is None or len(self.situation.recorded) or self.evidence.at_rest:
             return False
         seen = self.evidence.observations
         whole = (seen.before != UNKNOWN).all(axis=1) & (seen.after[:, self.gene] != UNKNOWN)
@@ -75,7 +75,8 @@ class Confirmation(_Trial):
 
     @property
     def _wanted(self) -> int:
-        return int(min(_CONFIRMING_STATES, 2**self.situation.genes))
+        genes = self.situation.genes  # few genes allow few experiments
+        return int(min(_CONFIRMING_STATES, genes if self.evidence.at_rest else 2**genes))
 
     @remembered
     def _rows_short(self) -> Counts:

@@ -57,9 +57,9 @@ class Bench(ABC):
         state = ledger.pack(weights, self.rng)
         return None if state is None else Choice(state)
 
-    @abstractmethod
     def best(self, ledger: Ledger, weights: Floats) -> Choice | None:
         """A state that is worth much, if any is worth anything."""
+        return self.packed(ledger, weights)
 
     @abstractmethod
     def within(self, context: Counts) -> Choice | None:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ableloop.inference.kernels import Counts
-from ableloop.logic.records.observations import Values, values_of
+from ableloop.logic.records.observations import UNKNOWN, Values, values_of
 from ableloop.logic.records.queries import Request
 from ableloop.protocols.design import Design
 
@@ -22,6 +22,8 @@ class Limits:
     max_forced: int
     forceable: Flags
     pairs: Counts
+    inputs: Flags
+    """The genes that are set freely, whatever the condition and `max_forced`."""
 
     @classmethod
     def of(cls, design: Design) -> "Limits":
@@ -30,10 +32,11 @@ class Limits:
         forceable[0, [at[name] for name in design.only_on + design.unforceable]] = False
         forceable[1, [at[name] for name in design.only_off + design.unforceable]] = False
         return cls(
-            np.array([[state[g] for g in genes] for state in design.conditions.values()], np.int8),
+            np.array([[state.get(g, UNKNOWN) for g in genes] for state in design.conditions.values()], np.int8),
             len(genes) if design.max_forced is None else min(design.max_forced, len(genes)),
             forceable.ravel(),
             np.array([(at[a], at[b]) for a, b in design.forbidden_pairs], np.int64).reshape(-1, 2),
+            np.isin(genes, design.inputs),
         )
 
     def within_reach(self, contexts: Counts, condition: int) -> tuple[Flags, Flags, Counts]:
@@ -45,7 +48,8 @@ class Limits:
         values, members = np.divmod(contexts[rows, places], genes)
         forced, fixed = np.zeros((2, len(contexts), genes), bool)
         forced[rows, members], fixed[rows, members] = values != start[members], True
-        movable = self.forceable[(1 - start.astype(np.int64)) * genes + np.arange(genes)]
+        forced &= ~self.inputs
+        movable = ~self.inputs & self.forceable[(start != 1) * genes + np.arange(genes)]
         spare = self.max_forced - forced.sum(axis=1)
         excluded = np.zeros_like(forced)
         for a, b in self.pairs.tolist():
@@ -66,12 +70,12 @@ class Limits:
         if request.kind == "endpoint":
             held = list(request.forced)
             settable = self.forceable.reshape(2, -1)[state[held], held].all()
-            same = not np.delete(state != self.starts[condition], held).any()
+            same = not np.delete((state != self.starts[condition]) & ~self.inputs, held).any()
             return bool(
                 same and settable and len(held) <= self.max_forced and not self.forbids(held)
             )
         context = state.astype(np.int64) * len(state) + np.arange(len(state))
-        forced = tuple(np.flatnonzero(state != self.starts[condition]).tolist())
+        forced = tuple(np.flatnonzero((state != self.starts[condition]) & ~self.inputs).tolist())
         return forced == request.forced and bool(self.within_reach(context[None], condition)[0][0])
 
     def reachable(self, contexts: Counts) -> Flags:
@@ -84,6 +88,7 @@ class Limits:
             reached[:, 0] |= np.where(start, free, possible[:, None])
             reached[:, 1] |= np.where(start, possible[:, None], free)
             anyhow |= possible
+        reached[:, :, self.inputs] = anyhow[:, None, None]
         flat = reached.reshape(len(contexts), 2 * genes)
         rows, places = np.nonzero(contexts >= 0)
         own = contexts[rows, places]

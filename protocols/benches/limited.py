@@ -66,6 +66,7 @@ class LimitedBench(FreeBench):
             possible, free, spare = self._limits.within_reach(context[None], condition)
             if possible[0]:
                 state = self._limits.starts[condition].copy()
+                state[self._limits.inputs] = self.rng.integers(0, 2, self._limits.inputs.sum())
                 state[context % len(state)] = context // len(state)
                 return condition, state, free[0], int(spare[0])
         return None

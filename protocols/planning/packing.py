@@ -41,11 +41,11 @@ class Ledger:
         self.contexts = stacked([whole.contexts, thinned.contexts])
         self.owner = np.r_[whole.owner, thinned.owner]
         self.left: Floats = np.r_[whole.want.sum(axis=1, dtype=np.float64), thinned.want[:, 0]]
-        self._keep, self._step = (np.full(len(self.owner), x, np.float32) for x in (keep, step))
+        self.keep, self.step = (np.full(len(self.owner), x, np.float32) for x in (keep, step))
 
     def strike(self, state: Values) -> Floats:
         """Count the state as read. Returns how much of each demand it met."""
-        return _strike(state, self.contexts, self.want, self.left, self._keep, self._step)
+        return _strike(state, self.contexts, self.want, self.left, self.keep, self.step)
 
     def worth(self, weights: Floats, states: Values) -> Floats:
         """What each of these states would be worth."""

@@ -5,6 +5,9 @@ demands come first and the others ride along. But one that is far wider than all
 push them aside.
 """
 
+from collections.abc import Sequence
+from typing import Any
+from numpy.typing import NDArray
 from functools import partial
 
 import numpy as np
@@ -28,6 +31,11 @@ _DISPUTE_WEIGHT = 4  # about the queries that a wrong rule wastes in a round
 _DISPUTED_ROUNDS = 4  # a rule that has survived this many is hardly ever overturned by a rival
 _AIM = 0.98  # of the limit, so that rounding never costs another round
 _SPENT = 0.01  # of the limit; a smaller risk is not worth a query
+_PURPOSES = (
+    "decides between rival rules for {}",
+    "fills in the truth table of {}",
+    "looks for missed regulators of {}",
+)
 
 
 class Priorities:
@@ -118,17 +126,19 @@ class Priorities:
 
     def purpose(self, gains: Floats) -> str:
         """In plain words, the main things that a state with these gains is for."""
-        parts = []
-        for kind, words in (
-            (self._disputes, "decides between rival rules for {}"),
-            (self._rows, "fills in the truth table of {}"),
-            (self._spots, "looks for missed regulators of {}"),
-        ):
-            served = np.bincount(self.ledger.owner[kind], gains[kind], self.ledger.genes)
-            if top := [self._names[g] for g in np.argsort(-served, kind="stable")[:2] if served[g]]:
-                parts.append(words.format(" and ".join(top)))
-        text = "; ".join(parts[:2]) or "confirms the rules on a fresh state"
-        return text[0].upper() + text[1:]
+        owner, genes = self.ledger.owner, self.ledger.genes
+        kinds = self._disputes, self._rows, self._spots
+        return purpose([np.bincount(owner[kind], gains[kind], genes) for kind in kinds], self._names)
+
+
+def purpose(served: Sequence[NDArray[Any]], names: Sequence[str]) -> str:
+    """`served` has each gene's gain from disputes, from table rows and from blind spots."""
+    parts = []
+    for gains, words in zip(served, _PURPOSES, strict=True):
+        if top := [names[gene] for gene in np.argsort(-gains, kind="stable")[:2] if gains[gene]]:
+            parts.append(words.format(" and ".join(top)))
+    text = "; ".join(parts[:2]) or "confirms the rules on a fresh state"
+    return text[0].upper() + text[1:]
 
 
 def _shares_the_limit(found: Finding, prospect: Prospect) -> bool:

@@ -45,7 +45,7 @@ def prospects(situation: Situation, bench: Bench, review: Reviewer) -> dict[int,
         if finding.unsettled and gene not in situation.silent
         else Prospect(None, unreachable=finding.risk)
         for gene, finding in enumerate(situation.findings)
-        if finding.table and not finding.too_wide
+        if finding.table and not finding.too_wide and finding.status != "input"
     }
     if (horizon := bench.horizon()) is not None:
         slow = _projected_queries(situation, bench, found) > max(horizon, 0)

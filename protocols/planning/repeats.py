@@ -27,7 +27,7 @@ def with_repeats(
     yield from repeated(situation, bench, _of_reporters(situation))
     if (first := next(queries, None)) is not None:
         yield from repeated(
-            situation, bench, [*_in_doubt(situation), *_for_the_estimate(situation)]
+            situation, bench, [*_in_doubt(situation), *for_the_estimate(situation)]
         )
         yield first
         yield from queries
@@ -41,14 +41,14 @@ def repeated(situation: Situation, bench: Bench, repeats: Iterable[Repeat]) -> I
             yield from [planned] * (1 if choice.record else times)
 
 
-def _for_the_estimate(situation: Situation) -> list[Repeat]:
+def for_the_estimate(situation: Situation) -> list[Repeat]:
     """Earlier observations whose repeats would estimate the noise, or check the stated rate."""
     if not situation.design.noise:
         return []
     evidence, stated = situation.evidence, situation.design.noise == situation.noise
     if (comparisons := evidence.repeats.compared.sum()) >= (_TO_CHECK if stated else _TO_ESTIMATE):
         return []
-    whole = np.flatnonzero((evidence.observations.before != UNKNOWN).all(axis=1))
+    whole = np.flatnonzero(evidence.observations.repeatable)
     drawn = situation.rng("repeats", situation.rounds).permutation(whole)
     count = _LATER_REPEATS if comparisons else _FIRST_REPEATS
     return [Repeat(at, 1, "to measure the noise") for at in drawn[:count].tolist()]

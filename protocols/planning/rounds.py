@@ -30,7 +30,7 @@ def next_round(
 
     def feasible(request: Request) -> bool:
         """The limits may have changed since it was first asked."""
-        if request.before in barred or not design.conditions:
+        if request.before in barred or not design.conditions or request.record:
             return request.before not in barred
         return Limits.of(design).allows(request, list(design.conditions))
 
@@ -74,7 +74,7 @@ def room(situation: Situation) -> int:
 def _request(design: Design, planned: Planned) -> Request:
     (state, record, condition, forced), why, random = planned
     if forced is None and (start := design.conditions.get(condition or "")):
-        forced = tuple(g for g, name in enumerate(design.genes) if start[name] != state[g])
+        forced = tuple(g for g, name in enumerate(design.genes) if name not in design.inputs and start[name] != state[g])
     (before,) = texts_of(state[None])
     return Request(
         "",
@@ -84,6 +84,7 @@ def _request(design: Design, planned: Planned) -> Request:
         condition=condition,
         forced=forced or (),
         kind=design.kind,
+        inputs=tuple(design.input_positions) if condition else (),
         random=random,
     )
 

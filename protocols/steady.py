@@ -1,0 +1,76 @@
+"""The protocol for endpoints: at rest every free gene equals its rule, whatever the timing."""
+
+from collections.abc import Iterator
+from itertools import chain, islice
+
+from ableloop.protocols.base import Protocol
+from ableloop.protocols.benches.base import Bench, Planned
+from ableloop.protocols.benches.settled import SettledBench
+from ableloop.protocols.default import Default
+from ableloop.protocols.planning.endpoints import aims_of, covering_round
+from ableloop.protocols.planning.queries import for_unread_genes, screen
+from ableloop.protocols.planning.repeats import for_the_estimate, repeated
+from ableloop.protocols.planning.rounds import room
+from ableloop.protocols.situation import Situation
+
+_ROUND = 24  # two rows of a plate. Fewer would save few wells, and cost more days
+_GROWTH = 6  # later rounds add a sixth to the data
+_DRAWN = 2  # random experiments in each round, on which the bound that needs no prior rests
+_ALLOWANCE = 1000  # wells, which is what a lab will spend unless its budget says otherwise
+
+
+class Steady(Protocol):
+    name = "steady"
+    audits = Default.audits
+
+    def bench(self, situation: Situation) -> Bench:
+        return SettledBench(situation, situation.rng("round", situation.rounds))
+
+    def plan(self, situation: Situation) -> Iterator[Planned]:
+        """Where misreading is common, each experiment needs a replicate to confirm its state."""
+        twice = situation.evidence.model.confirmed and situation.design.replicates == 1
+        for planned in super().plan(situation):
+            yield planned
+            if twice and not planned.choice.record and not planned.why.startswith("Repeats"):
+                yield planned._replace(random=False)
+
+    def first_size(self, situation: Situation) -> int:
+        return _ROUND
+
+    def first_round(self, situation: Situation, bench: Bench) -> Iterator[Planned]:
+        assert isinstance(bench, SettledBench)
+        resting = [Planned(c, "Where the system settles by itself") for c in [bench.unperturbed()] if c]
+        size = situation.design.first_round or _ROUND
+        tests = self._aimed(situation, bench, size) if situation.evidence.hypotheses else ()
+        return chain(resting, tests, screen(bench, "Random holds, for a first look"))
+
+    def later_round(self, situation: Situation, bench: Bench) -> Iterator[Planned]:
+        assert isinstance(bench, SettledBench)
+        if situation.design.budget is None and situation.spent >= _ALLOWANCE:
+            return
+        copies = 1 + (situation.evidence.model.confirmed and situation.design.replicates == 1)
+        size = situation.design.round_size or max(_ROUND, situation.spent // _GROWTH // copies)
+        size = max(1, min(size, room(situation) // copies // situation.design.replicates))
+        planned = list(self._aimed(situation, bench, size)) or list(for_unread_genes(situation, bench))
+        if planned:
+            yield from repeated(situation, bench, for_the_estimate(situation))
+        yield from planned
+
+    def _aimed(self, situation: Situation, bench: SettledBench, size: int) -> Iterator[Planned]:
+        aims = [
+            aims_of(self.review(situation, gene))
+            for gene, found in enumerate(situation.findings)
+            if found.unsettled and found.table and gene not in situation.silent
+        ]
+        repeats = [repeat for one in aims for repeat in one.wants.repeats]
+        planned = list(islice(repeated(situation, bench, repeats), size // 4))
+        drawn = _DRAWN * (situation.rounds > 0 and size > 4 * _DRAWN)
+        if situation.design.max_wrong_share:
+            drawn = max((one.wants.random_states for one in aims), default=0)
+        planned += covering_round(bench, aims, size - len(planned) - min(drawn, size // 2))
+        unique = [one.wants for one in aims if not len(one.cells.owner)]
+        fresh = max((max(w.fresh_states, min(w.rounds, 1), w.random_states) for w in unique), default=0)
+        drawn = max(drawn * bool(planned), min(fresh, size - len(planned)) - len(bench.waiting.names))
+        yield from planned
+        for choice in filter(None, (bench.drawn() for _ in range(drawn))):
+            yield Planned(choice, "Random holds, to bound how often the rules are wrong", True)
