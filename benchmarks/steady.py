@@ -2,7 +2,6 @@
 
 import tempfile
 import time
-from functools import partial
 from statistics import mean
 from typing import Any, NamedTuple
 
@@ -11,7 +10,6 @@ import numpy as np
 from ableloop.agent import simulated
 from ableloop.logic import Network, Report, Rule, settle_asynchronously
 from ableloop.logic.comparison import compare
-from benchmarks.harness import arguments, cases, on_all_cores, print_table
 from benchmarks.models import Case, model
 from benchmarks.screens import rng_of
 

@@ -28,13 +28,21 @@ def compare(report: Report, truth: Network) -> Comparison:
         )
         if not found or not equivalent(expression_of(found), truth.expressions[position[gene]]):
             inexact.append(gene)
-            if found and report.genes[gene].claim == "steady" and _stays(expression_of(found), truth, position[gene]):
+            if (
+                found
+                and report.genes[gene].claim == "steady"
+                and _stays(expression_of(found), truth, position[gene])
+            ):
                 at_rest.add(gene)
     return Comparison(
         genes=len(names),
         exact=len(names) - len(inexact),
         inexact=inexact,
-        wrong_certificates=[gene for gene in inexact if report.genes[gene].status == "certified" and gene not in at_rest],
+        wrong_certificates=[
+            gene
+            for gene in inexact
+            if report.genes[gene].status == "certified" and gene not in at_rest
+        ],
     )
 
 

@@ -51,6 +51,11 @@ class Flaws(Record):
     hidden: tuple[str, ...] = ()
     """Genes that can be neither set nor read."""
     hidden_on: Chance = 0.5
+    """Also the chance that a gene starts on, where the condition leaves it out."""
+    unread: tuple[str, ...] = ()
+    """Genes that can be set, but not read."""
+    snapshots: bool = False
+    """Whether a gene that oscillates is read at a random moment, and not as unknown."""
     dead_reporters: dict[str, Annotated[int, Field(ge=1)]] = Field(default_factory=dict)
     """Genes that read off from this round on."""
     dead_plates: tuple[int, ...] = ()
@@ -98,7 +103,7 @@ class Flaws(Record):
         return np.asarray(self.baselines * own + self.gene_offsets * draws[1:] + shared)
 
     def named_genes(self) -> set[str]:
-        return {*self.hidden, *self.noisy_genes, *self.dead_reporters}
+        return {*self.hidden, *self.unread, *self.noisy_genes, *self.dead_reporters}
 
     def misread(
         self, true: Values, query: Query, genes: Sequence[str], rng: np.random.Generator
@@ -109,7 +114,7 @@ class Flaws(Record):
         values[[self.dead_reporters.get(gene, np.inf) <= query.round for gene in genes]] = 0
         values[dried < self.edge_effect * on_edge(query.well, self.plate_wells)] = 0
         values[:] *= _number(query.plate) not in self.dead_plates
-        values[(lost < self.missing) | (true == UNKNOWN)] = UNKNOWN
+        values[(lost < self.missing) | (true == UNKNOWN) | np.isin(genes, self.unread)] = UNKNOWN
         return np.asarray(values)
 
     def sources(self, queries: Sequence[Query]) -> Iterator[tuple[int, int]]:

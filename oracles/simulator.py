@@ -8,6 +8,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from ableloop.logic.dynamics.settling import settle_asynchronously
 from ableloop.logic.errors import InputError
 from ableloop.logic.formats.models.by_extension import read_model
 from ableloop.logic.network import Network
@@ -51,7 +52,7 @@ class Simulator:
         ]
         before = np.array(list(map(self._start, pending, rngs)))
         if any(query.kind == "endpoint" for query in pending):
-            after = self._endpoints(pending, before)
+            after = self._endpoints(pending, before, rngs)
         else:
             lags = (
                 np.array([rng.random(before.shape[1]) for rng in rngs]) >= self.flaws.update_chance
@@ -68,16 +69,21 @@ class Simulator:
         chances = rng.random((2, len(self._visible)))
         state, fails = chances[0] < self.flaws.hidden_on, chances[1] < self.flaws.failed_knockdowns
         state[self._visible] = [
-            query.before[gene] or (failed and (not query.condition or gene in query.forced))
-            for gene, failed in zip(self.genes, fails[self._visible], strict=True)
+            query.before.get(gene, drawn)
+            or (failed and (not query.condition or gene in query.forced))
+            for gene, failed, drawn in zip(
+                self.genes, fails[self._visible], state[self._visible], strict=True
+            )
         ]
         return np.asarray(state)
 
-    def _endpoints(self, pending: Sequence[Query], before: NDArray[np.bool_]) -> Values:
-        """A gene that oscillates has no value to read."""
-        held = [[query.held.get(gene, UNKNOWN) for gene in self.network.genes] for query in pending]
-        means = self.network.settle(before, held)
-        return np.where((means > 0) & (means < 1), UNKNOWN, means).astype(np.int8)
+    def _endpoints(
+        self, pending: Sequence[Query], before: NDArray[np.bool_], rngs: list[np.random.Generator]
+    ) -> Values:
+        """A gene that oscillates has no value to read, unless the lab takes snapshots."""
+        fixed = [np.isin(self.network.genes, [*query.held, *query.inputs]) for query in pending]
+        found = settle_asynchronously(self.network, before, np.where(fixed, before, UNKNOWN), rngs)
+        return np.where(found.oscillating & (not self.flaws.snapshots), UNKNOWN, found.states)
 
     def _read(self, query: Query, true: Values, rng: np.random.Generator) -> Result:
         flaws, as_asked = self.flaws, "=" * len(true)

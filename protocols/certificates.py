@@ -47,7 +47,9 @@ def certificate_of(protocol: Protocol, review: Review, risk: float) -> Certifica
         candidates=None if candidates is None else tuple(names[other] for other in candidates),
         assumptions=(
             *wording.assumed(
-                rates, stated=rates.only_flips and rates.noise == situation.design.noise, steady=finding.steady
+                rates,
+                stated=rates.only_flips and rates.noise == situation.design.noise,
+                steady=finding.steady,
             ),
             *[wording.MONOTONE] * finding.monotone,
             *[wording.ENDPOINTS] * bool(evidence.observations.rest and not finding.steady),

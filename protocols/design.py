@@ -80,7 +80,9 @@ class Design(Record):
         if (named or self.max_forced is not None) and not self.conditions:
             raise ValueError("limits on forcing need `conditions`: the states to start from")
         for both in sorted(named & {*self.inputs}):
-            raise ValueError(f"{both!r} is an input, which is set freely: take it out of the limits")
+            raise ValueError(
+                f"{both!r} is an input, which is set freely: take it out of the limits"
+            )
         for stranger in sorted(named.union(self.inputs, *self.conditions.values()) - genes):
             raise ValueError(f"the lab's limits name {stranger!r}, which is not one of the genes")
         for name, state in self.conditions.items():

@@ -25,10 +25,10 @@ def proposed(situation: Situation, recheck: bool) -> Situation:
     # Where the data conflict, a rule that outgrows the limit may only be fitting errors.
     sound = all(found.status != "conflicting" for found in earlier)
     abandoned = {g for g, found in enumerate(earlier) if found.too_wide and sound and not recheck}
-    fixed = abandoned | {gene for gene, found in enumerate(earlier) if found.status == "input"} & {*situation.design.input_positions}
-    search = partial(
-        best_rules, proposer=situation.proposer, certified=certified, abandoned=fixed
-    )
+    fixed = abandoned | {gene for gene, found in enumerate(earlier) if found.status == "input"} & {
+        *situation.design.input_positions
+    }
+    search = partial(best_rules, proposer=situation.proposer, certified=certified, abandoned=fixed)
     guesses, series = [found.rule for found in earlier], TIME_SERIES in situation.assumptions
     evidence, rules = learned(situation.evidence, situation.design.noise, search, guesses, series)
     findings = list(_findings(situation, evidence, rules, abandoned, sound))

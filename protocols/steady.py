@@ -39,7 +39,9 @@ class Steady(Protocol):
 
     def first_round(self, situation: Situation, bench: Bench) -> Iterator[Planned]:
         assert isinstance(bench, SettledBench)
-        resting = [Planned(c, "Where the system settles by itself") for c in [bench.unperturbed()] if c]
+        resting = [
+            Planned(c, "Where the system settles by itself") for c in [bench.unperturbed()] if c
+        ]
         size = situation.design.first_round or _ROUND
         tests = self._aimed(situation, bench, size) if situation.evidence.hypotheses else ()
         return chain(resting, tests, screen(bench, "Random holds, for a first look"))
@@ -51,7 +53,9 @@ class Steady(Protocol):
         copies = 1 + (situation.evidence.model.confirmed and situation.design.replicates == 1)
         size = situation.design.round_size or max(_ROUND, situation.spent // _GROWTH // copies)
         size = max(1, min(size, room(situation) // copies // situation.design.replicates))
-        planned = list(self._aimed(situation, bench, size)) or list(for_unread_genes(situation, bench))
+        planned = list(self._aimed(situation, bench, size)) or list(
+            for_unread_genes(situation, bench)
+        )
         if planned:
             yield from repeated(situation, bench, for_the_estimate(situation))
         yield from planned
@@ -69,8 +73,12 @@ class Steady(Protocol):
             drawn = max((one.wants.random_states for one in aims), default=0)
         planned += covering_round(bench, aims, size - len(planned) - min(drawn, size // 2))
         unique = [one.wants for one in aims if not len(one.cells.owner)]
-        fresh = max((max(w.fresh_states, min(w.rounds, 1), w.random_states) for w in unique), default=0)
-        drawn = max(drawn * bool(planned), min(fresh, size - len(planned)) - len(bench.waiting.names))
+        fresh = max(
+            (max(w.fresh_states, min(w.rounds, 1), w.random_states) for w in unique), default=0
+        )
+        drawn = max(
+            drawn * bool(planned), min(fresh, size - len(planned)) - len(bench.waiting.names)
+        )
         yield from planned
         for choice in filter(None, (bench.drawn() for _ in range(drawn))):
             yield Planned(choice, "Random holds, to bound how often the rules are wrong", True)

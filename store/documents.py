@@ -78,7 +78,7 @@ class CertificateDocument(Record):
         document = cls(
             head=issued_at.hash,
             certificate=state.certificates[gene],
-            genes=state.genes,
+            genes=then.genes,
             asked_in={name: state.asked_in.get(name, 0) for name in then.observations},
             observations=then.counted(),
             terms=Terms.of(then, then.genes.index(gene), then.declared(), recorded),
@@ -97,7 +97,7 @@ class CertificateDocument(Record):
         if any(len(state) != size or state.strip("01?") for state in states):
             problems = ["An observation is malformed."]
         else:
-            checker = Checker(Sets(self.genes, self.observations, self.asked_in, self.drawn))
+            checker = Checker(Sets(self.genes, self.observations, self.asked_in, self.drawn, terms.reading))
             problems = [
                 f"Certificate of {claim.gene}: {p}." for p in checker.as_issued(claim, terms)
             ]

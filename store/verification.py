@@ -11,7 +11,7 @@ from ableloop.store import events
 from ableloop.store.chain import BrokenLogError, Head, Link, unlinked
 from ableloop.store.checker.certificates import Checker
 from ableloop.store.checker.sets import Sets
-from ableloop.store.checker.terms import Terms
+from ableloop.store.checker.terms import Terms, reading_of
 from ableloop.store.state import State
 
 
@@ -72,7 +72,9 @@ class _Moment:
 
     def __init__(self, state: State) -> None:
         self._state, self._position = state, {name: at for at, name in enumerate(state.genes)}
-        self._checker = Checker(Sets(state.genes, state.counted(), state.asked_in, state.drawn()))
+        self._checker = Checker(
+            Sets(state.genes, state.counted(), state.asked_in, state.drawn(), reading_of(state))
+        )
         self._common = state.declared(), bool(state.used_records() - state.unrequested)
 
     def issuing(

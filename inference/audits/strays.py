@@ -6,7 +6,7 @@ import numpy as np
 
 from ableloop.inference.evidence.weighted import Evidence
 from ableloop.inference.kernels import Floats
-from ableloop.logic.records.observations import UNKNOWN
+from ableloop.logic.records.observations import UNKNOWN, numbered
 from ableloop.logic.rule import Rule
 
 _RARE = 0.005
@@ -28,8 +28,11 @@ def strays(evidence: Evidence, gene: int, rule: Rule) -> list[Stray]:
     votes = evidence.votes(gene, rule)
     if not len(against := np.flatnonzero(votes < 0)):
         return []
-    weights, states = evidence.weights(gene, rule), evidence.observations.experiments
-    cells = evidence.classes(gene)[against], evidence.rows(gene, rule.regulators)[against]
+    weights, rows = evidence.weights(gene, rule), evidence.rows(gene, rule.regulators)
+    states = evidence.observations.experiments
+    if evidence.observations.rest:  # a repeat that came to rest in another row outvotes nothing
+        states = numbered(np.c_[states, rows])
+    cells = evidence.classes(gene)[against], rows[against]
     rare = (weights.miss[cells] < _RARE) | (not evidence.model.expects_errors(gene))
     wells, leads = np.bincount(states, votes != 0)[states], np.bincount(states, votes)[states]
     for at in against[~evidence.observations.repeatable[against]].tolist():

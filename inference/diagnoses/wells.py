@@ -11,8 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ableloop.inference.evidence.columns import Columns, flags_of
-from ableloop.inference.evidence.repeats import Repeats
+from ableloop.inference.evidence.columns import flags_of
 from ableloop.inference.evidence.statistics import surprise
 from ableloop.inference.evidence.weighted import Evidence
 from ableloop.inference.evidence.weights import read_weights

@@ -47,7 +47,11 @@ class _Estimate:
     ) -> None:
         self.repeats, self.stated = evidence.repeats, stated
         self.confirmed = evidence.model.confirmed
-        self.resting = misreading(evidence.observations) if evidence.at_rest and evidence.observations.rest else None
+        self.resting = (
+            misreading(evidence.observations)
+            if evidence.at_rest and evidence.observations.rest
+            else None
+        )
         self.in_use = mishaps.mishaps_in(evidence.model.usual)
         blank = 0 * mishaps.tally_of(evidence, 0, Rule((), 0))
         self.tallies = np.array(

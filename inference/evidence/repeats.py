@@ -3,12 +3,8 @@
 from math import sqrt
 from typing import NamedTuple
 
-import numpy as np
-
-from ableloop.inference.evidence.columns import Columns
 from ableloop.inference.evidence.statistics import surprise, upper_limit
 from ableloop.inference.kernels import Counts, Floats
-from ableloop.logic.records.observations import UNKNOWN
 
 _ERRATIC = 3.0  # nats; low, since it only confirms that errors which stand out are random
 

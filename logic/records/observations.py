@@ -75,7 +75,9 @@ class Observations:
 
     def subset(self, keep: NDArray[np.bool_]) -> "Observations":
         rest = self.rest and Rest(*(part[keep] for part in self.rest))
-        return Observations(list(compress(self.ids, keep)), self.before[keep], self.after[keep], rest)
+        return Observations(
+            list(compress(self.ids, keep)), self.before[keep], self.after[keep], rest
+        )
 
     @cached_property
     def experiments(self) -> NDArray[np.int64]:
@@ -112,7 +114,10 @@ class Observations:
         held, ids = np.zeros(before.shape, bool), [record.id for record in records]
         if rows := [row for row, record in enumerate(records) if record.held]:
             holds = values_of([records[row].held for row in rows], genes)
-            held[rows], before[rows] = holds != UNKNOWN, np.where(holds == UNKNOWN, before[rows], holds)
+            held[rows], before[rows] = (
+                holds != UNKNOWN,
+                np.where(holds == UNKNOWN, before[rows], holds),
+            )
         given = np.isin(np.arange(genes), inputs)
         after = np.where(held | given, np.int8(UNKNOWN), reads) if rows or inputs else reads
         settled = np.array([record.kind == "endpoint" for record in records], bool)
@@ -123,7 +128,7 @@ class Observations:
         return cls(ids, state, after, Rest(settled, before, held, known, reads))
 
 
-def numbered(rows: NDArray[np.int8]) -> NDArray[np.int64]:
+def numbered(rows: NDArray[np.signedinteger]) -> NDArray[np.int64]:
     """For each row, a number that is the same for equal rows."""
     numbers = dict[bytes, int]()
     return np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in rows], np.int64)

@@ -97,4 +97,8 @@ class Query:
     def do(self) -> str:
         """Only what must be done, in words. Empty where every gene is set."""
         verb = "hold" if self.kind == "endpoint" else "force"
-        return "" if self.condition is None else instruction(self.condition, self.inputs, self.forced, verb)
+        return (
+            ""
+            if self.condition is None
+            else instruction(self.condition, self.inputs, self.forced, verb)
+        )

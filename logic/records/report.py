@@ -73,7 +73,12 @@ class GeneReport(Record):
     def label(self) -> str:
         """The status with its qualifiers, as people are shown it."""
         weaker = self.monotone and self.status != "open"
-        return self.status + ", at rest" * (self.claim == "steady" and self.status in ("unique", "certified")) + ", if monotone" * weaker + ", blocked" * self.blocked
+        return (
+            self.status
+            + ", at rest" * (self.claim == "steady" and self.status in ("unique", "certified"))
+            + ", if monotone" * weaker
+            + ", blocked" * self.blocked
+        )
 
     @property
     def lacking(self) -> str:

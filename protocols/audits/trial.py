@@ -26,7 +26,9 @@ class _Trial(Audit):
     @remembered
     def distinct(self) -> Counts:
         later = self.later()
-        return later[np.sort(np.unique(self.evidence.observations.experiments[later], return_index=True)[1])]
+        return later[
+            np.sort(np.unique(self.evidence.observations.experiments[later], return_index=True)[1])
+        ]
 
     @remembered
     def exhausted(self) -> bool:

@@ -32,7 +32,10 @@ class Limits:
         forceable[0, [at[name] for name in design.only_on + design.unforceable]] = False
         forceable[1, [at[name] for name in design.only_off + design.unforceable]] = False
         return cls(
-            np.array([[state.get(g, UNKNOWN) for g in genes] for state in design.conditions.values()], np.int8),
+            np.array(
+                [[state.get(g, UNKNOWN) for g in genes] for state in design.conditions.values()],
+                np.int8,
+            ),
             len(genes) if design.max_forced is None else min(design.max_forced, len(genes)),
             forceable.ravel(),
             np.array([(at[a], at[b]) for a, b in design.forbidden_pairs], np.int64).reshape(-1, 2),

@@ -40,7 +40,9 @@ class SettledBench(Bench):
     def __init__(self, situation: Situation, rng: np.random.Generator) -> None:
         super().__init__(situation, rng)
         limits = Limits.of(situation.design)
-        self.lab = Lab(limits.starts, limits.inputs, limits.forceable, limits.pairs, limits.max_forced)
+        self.lab = Lab(
+            limits.starts, limits.inputs, limits.forceable, limits.pairs, limits.max_forced
+        )
         self.model = Model.of([None if f.status == "input" else f.rule for f in situation.findings])
         self.waiting = self.expected(situation.outstanding.waiting)
         self._refused = self.expected(situation.outstanding.refused)
@@ -58,7 +60,9 @@ class SettledBench(Bench):
         keys = found.keys()
         pending = set(self.waiting.keys())
         first = {key: at for at, key in enumerate(keys) if key not in pending}
-        unique = np.array(list(first.values()) if self.situation.recorded is None else range(len(keys)), np.int64)
+        unique = np.array(
+            list(first.values()) if self.situation.recorded is None else range(len(keys)), np.int64
+        )
         found = found.subset(unique[self._allowed(found)[unique]])
         before, unread = self.situation.evidence.observations.before, self.model.offsets < 0
         if len(before):
@@ -94,8 +98,14 @@ class SettledBench(Bench):
             unused = [at for at, name in enumerate(self._table.names) if name not in self._used]
             return self.choice(self._table, self.rng.choice(unused)) if unused else None
         for attempt in range(_TRIES):  # fewer holds, once those with the most have run out
-            most = self.lab.max_forced if attempt < _TRIES / 4 else self.rng.integers(self.lab.max_forced + 1)
-            found = self._aimed(_NO_TARGET, np.array([-1]), int(most), Model.of([None] * self.situation.genes))
+            most = (
+                self.lab.max_forced
+                if attempt < _TRIES / 4
+                else self.rng.integers(self.lab.max_forced + 1)
+            )
+            found = self._aimed(
+                _NO_TARGET, np.array([-1]), int(most), Model.of([None] * self.situation.genes)
+            )
             if (again or found.keys()[0] not in self._taken) and self._allowed(found)[0]:
                 return self.choice(found, 0)
         return None
@@ -111,15 +121,30 @@ class SettledBench(Bench):
         same = ((self.lab.starts == start) | held | self.lab.inputs).all(axis=1)
         name = list(self.situation.design.conditions)[int(same.argmax())]
         found = Experiments([name], start[None], held[None], start[None])
-        request = Request("", *texts_of(start[None]), "", condition=name, kind="endpoint", forced=tuple(np.flatnonzero(held).tolist()))
-        feasible = Limits.of(self.situation.design).allows(request, list(self.situation.design.conditions))
-        return self.choice(found, 0) if feasible and found.keys()[0] not in self.waiting.keys() else None
+        request = Request(
+            "",
+            *texts_of(start[None]),
+            "",
+            condition=name,
+            kind="endpoint",
+            forced=tuple(np.flatnonzero(held).tolist()),
+        )
+        feasible = Limits.of(self.situation.design).allows(
+            request, list(self.situation.design.conditions)
+        )
+        return (
+            self.choice(found, 0)
+            if feasible and found.keys()[0] not in self.waiting.keys()
+            else None
+        )
 
     def _aimed(
         self, targets: Counts, owners: Counts, most: int | None = None, model: Model | None = None
     ) -> Experiments:
         lab = self.lab if most is None else self.lab._replace(max_forced=most)
-        conditions, *found = holds.aimed(targets, owners, True, lab, model or self.model, self.seed())
+        conditions, *found = holds.aimed(
+            targets, owners, True, lab, model or self.model, self.seed()
+        )
         names = list(self.situation.design.conditions)
         return Experiments([names[at] for at in conditions.tolist()], *found)
 

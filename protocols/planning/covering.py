@@ -14,7 +14,14 @@ class Cover:
     def __init__(self, candidates: Columns, ledger: Ledger, weights: Floats) -> None:
         free = candidates.outcomes[:, 0] | candidates.outcomes[:, 1]
         self._columns = np.ascontiguousarray(candidates.literals.T), free
-        self._demands = ledger.contexts, ledger.owner, ledger.want, weights, ledger.keep, ledger.step
+        self._demands = (
+            ledger.contexts,
+            ledger.owner,
+            ledger.want,
+            weights,
+            ledger.keep,
+            ledger.step,
+        )
         self.worths = np.zeros(free.shape[1] * 64)
         _update(-1, self.worths, *self._columns, *self._demands)
 

@@ -18,7 +18,11 @@ from ableloop.protocols.planning.demands import Demands, coverage, disputes
 from ableloop.protocols.planning.packing import Ledger
 from ableloop.protocols.planning.priorities import purpose
 
-def E(name, x): return float(os.environ.get(name, x))
+
+def E(name, x):
+    return float(os.environ.get(name, x))
+
+
 _CANDIDATES = int(E("CAND", 3000))
 _WIDEST = 6
 _CELL, _HOPELESS, _POWER = E("CELL", 1), E("HOPE", 0.3), E("POW", 0.7)
@@ -67,7 +71,10 @@ def covering_round(bench: SettledBench, aims: list[Aims], size: int) -> Iterator
     )
     kind = np.repeat([0, 1, 2], sizes)
     found = bench.candidates(*_targets(ledger, _weights(ledger, kind, None), bench.rng))
-    both = Experiments([*bench.waiting.names, *found.names], *map(np.concatenate, zip(bench.waiting[1:], found[1:], strict=True)))
+    both = Experiments(
+        [*bench.waiting.names, *found.names],
+        *map(np.concatenate, zip(bench.waiting[1:], found[1:], strict=True)),
+    )
     columns = bench.columns(both)
     cover = Cover(columns, ledger, _weights(ledger, kind, _unreachable(columns, aims, genes)))
     for at in range(len(bench.waiting.names)):
@@ -91,14 +98,18 @@ def _unreachable(columns: Columns, aims: list[Aims], genes: int) -> Floats:
 
 def _weights(ledger: Ledger, kind: Counts, unreachable: Floats | None) -> Floats:
     owner = ledger.owner
-    cells, _, risks = (np.bincount(owner[kind == k], ledger.left[kind == k], ledger.genes) for k in range(3))
+    cells, _, risks = (
+        np.bincount(owner[kind == k], ledger.left[kind == k], ledger.genes) for k in range(3)
+    )
     hope = np.ones(ledger.genes) if unreachable is None else np.where(unreachable > 0, _HOPELESS, 1)
     limit = E("LIM", 0.001)
-    by_kind = np.array([
-        _CELL * hope / (cells + 8) ** _POWER,
-        np.full(ledger.genes, _DISPUTE),
-        _SPOT * (risks > limit) * hope / (risks + _FLOOR),
-    ])
+    by_kind = np.array(
+        [
+            _CELL * hope / (cells + 8) ** _POWER,
+            np.full(ledger.genes, _DISPUTE),
+            _SPOT * (risks > limit) * hope / (risks + _FLOOR),
+        ]
+    )
     return np.asarray(by_kind[kind, owner])
 
 

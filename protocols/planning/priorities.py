@@ -6,11 +6,11 @@ push them aside.
 """
 
 from collections.abc import Sequence
-from typing import Any
-from numpy.typing import NDArray
 from functools import partial
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ableloop.inference.audits.blind_spots import refutation
 from ableloop.inference.executors import each_gene
@@ -128,7 +128,9 @@ class Priorities:
         """In plain words, the main things that a state with these gains is for."""
         owner, genes = self.ledger.owner, self.ledger.genes
         kinds = self._disputes, self._rows, self._spots
-        return purpose([np.bincount(owner[kind], gains[kind], genes) for kind in kinds], self._names)
+        return purpose(
+            [np.bincount(owner[kind], gains[kind], genes) for kind in kinds], self._names
+        )
 
 
 def purpose(served: Sequence[NDArray[Any]], names: Sequence[str]) -> str:

@@ -26,9 +26,7 @@ def with_repeats(
     """Repeats come early, so that a small round has room for them. Only probes make one alone."""
     yield from repeated(situation, bench, _of_reporters(situation))
     if (first := next(queries, None)) is not None:
-        yield from repeated(
-            situation, bench, [*_in_doubt(situation), *for_the_estimate(situation)]
-        )
+        yield from repeated(situation, bench, [*_in_doubt(situation), *for_the_estimate(situation)])
         yield first
         yield from queries
 

@@ -74,7 +74,11 @@ def room(situation: Situation) -> int:
 def _request(design: Design, planned: Planned) -> Request:
     (state, record, condition, forced), why, random = planned
     if forced is None and (start := design.conditions.get(condition or "")):
-        forced = tuple(g for g, name in enumerate(design.genes) if name not in design.inputs and start[name] != state[g])
+        forced = tuple(
+            g
+            for g, name in enumerate(design.genes)
+            if name not in design.inputs and start[name] != state[g]
+        )
     (before,) = texts_of(state[None])
     return Request(
         "",

@@ -19,7 +19,8 @@ def rivals(table: Table) -> Iterator[str]:
         if table.rows[row] and not table.leads_by(row, table.margin):
             yield f"row {row} lacks its margin"
     pool = table.sets.genes if claim.candidates is None else claim.candidates
-    others = [gene for gene in pool if gene not in claim.regulators]
+    itself = [claim.gene] * (claim.claim == "steady")  # at rest, a gene always equals itself
+    others = [gene for gene in pool if gene not in (*claim.regulators, *itself)]
     if "add-one" in claim.audits:
         for gene in others:
             if not all(table.is_seen(row, gene, value) for row in table.claimed for value in "01"):
@@ -48,8 +49,9 @@ def trials(table: Table) -> Iterator[str]:
     if "stability" in claim.audits and sum(bool(wells & agreeing) for wells in later) < 2:
         yield "it has not stood for two rounds"
     confirming = [n for n in claim.confirmations if sets.has(agreeing & sum(later), n)]
-    least = min(8, 2 ** len(sets.genes)) * ("confirmation" in claim.audits)
-    if len({sets.states[sets.place[n]] for n in confirming}) < max(len(claim.confirmations), least):
+    possible = len(sets.genes) if claim.claim == "steady" else 2 ** len(sets.genes)
+    least = min(8, possible) * ("confirmation" in claim.audits)
+    if len({sets.experiments[sets.place[n]] for n in confirming}) < max(len(claim.confirmations), least):
         yield "its confirmations are not distinct states asked for after it was fixed"
     if "every-state" in claim.audits:
         states = {sets.states[at] for at in members_of(sum(table.rows))}
@@ -76,7 +78,7 @@ def read_out(table: Table, terms: Terms, find: GeneFinder, lately: bool) -> Iter
         recent |= sets.rounds[number] & sets.read(claim.gene)
         if recent.bit_count() >= _RECENT:
             break
-    if terms.recorded or not lately or recent.bit_count() < _RECENT:
+    if terms.recorded or claim.claim == "steady" or not lately or recent.bit_count() < _RECENT:
         recent = -1
     if not all(sum(table.agreeing) & recent & sets.after[claim.gene, value] for value in "01"):
         yield "its reporter was not lately seen both off and on"
@@ -87,7 +89,7 @@ def random_states(table: Table) -> Iterator[str]:
     claim, sets, share = table.claim, table.sets, table.claim.wrong_share
     if share is None or share >= 1:
         return
-    if not table.rates.noise:
+    if not table.rates.noise and claim.claim != "steady":
         seen = {sets.states[at] for at in members_of(sets.read(claim.gene))}
         if 1 - sum("?" not in state for state in seen) / 2 ** len(sets.genes) <= share:
             return

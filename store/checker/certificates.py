@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from ableloop.logic.genes import GeneFinder
 from ableloop.logic.records.claims import Certificate
+from ableloop.logic.records.faults import CONFIRMED_FROM
+from ableloop.logic.records.wording import ENDPOINTS
 from ableloop.store.checker import audits, errors
 from ableloop.store.checker.sets import Sets
 from ableloop.store.checker.table import Table
@@ -22,6 +24,7 @@ class Checker:
         table = Table(self._sets, claim, terms.rates)
         yield from self._support(table)
         yield from misstatements(claim, terms, self._find)
+        yield from self._endpoints(claim, terms)
         if terms.rates.noise:
             yield from errors.too_many_errors(table)
             yield from errors.too_few_errors(table, terms)
@@ -40,6 +43,14 @@ class Checker:
         if not terms.rates.noise:
             yield from audits.rivals(table)
             yield from audits.trials(table)
+
+    def _endpoints(self, claim: Certificate, terms: Terms) -> Iterator[str]:
+        if not self._sets.has_endpoints:
+            return
+        if terms.protocol != "steady" and ENDPOINTS not in claim.assumptions:
+            yield "it does not say that some of its observations were read at rest"
+        if (terms.noise or 0) >= CONFIRMED_FROM and not terms.reading.confirmed:
+            yield "it trusts single read-outs of its regulators, though errors are common"
 
     def _support(self, table: Table) -> Iterator[str]:
         claim = table.claim

@@ -1,12 +1,25 @@
 """Observations as plain integers, in which bit i stands for observation i."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
+from ableloop.logic.records.base import Record
 from ableloop.logic.records.observations import Observation
 
 _IS = {"0": str.maketrans("01?", "100"), "1": str.maketrans("01?", "010")}
+
+
+class Reading(Record):
+    """How the observations are to be read."""
+
+    endpoints: bool = False
+    """Whether those that were read at rest count. The first release ignored them."""
+    inputs: tuple[str, ...] = ()
+    confirmed: bool = False
+    """Whether a regulator's value at rest counts only where replicates favour it by two."""
 
 
 class Sets:
@@ -16,15 +29,22 @@ class Sets:
         observations: Iterable[Observation],
         asked_in: Mapping[str, int],
         drawn: Collection[str] = (),
+        reading: Reading | None = None,
     ) -> None:
         """`drawn` are the ids of the observations whose states were drawn at random."""
-        steps = [_as_step(seen) for seen in observations if seen.kind == "step"]
-        self.genes, self.ids = genes, [name for name, _, _ in steps]
-        self.states = [before for _, before, _ in steps]
+        reading = reading or Reading()
+        counted = [seen for seen in observations if seen.kind == "step" or reading.endpoints]
+        given = [gene in reading.inputs for gene in genes]
+        wells = [_Well.of(seen, given) for seen in counted]
+        self.genes, self.ids = genes, [seen.id for seen in counted]
+        self.experiments = [well.experiment for well in wells]
+        self.states = _confirmed(wells) if reading.confirmed else [well.state for well in wells]
+        self.has_endpoints = any(well.set_by_lab for well in wells)
+        self._repeatable = [bool(well.set_by_lab) or "?" not in well.state for well in wells]
         self.place = {name: at for at, name in enumerate(self.ids)}
         self.drawn = sum(1 << self.place[name] for name in drawn if name in self.place)
         self.before = _sets(genes, "".join(self.states))
-        self.after = _sets(genes, "".join(after for _, _, after in steps))
+        self.after = _sets(genes, "".join(well.outcome for well in wells))
         self.rounds = dict[int, int]()
         for name, number in asked_in.items():
             if number and name in self.place:
@@ -45,21 +65,26 @@ class Sets:
         return name in self.place and bool(members >> self.place[name] & 1)
 
     def like(self, at: int) -> int:
-        """The observations that agree with all that is known of this one's state."""
+        """The repeats of this observation; or those that agree with all that is known of it."""
+        if self._repeatable[at]:
+            return sum(1 << well for well in self._groups[self.experiments[at]])
         members = -1
         for gene, value in zip(self.genes, self.states[at], strict=True):
             members &= self.before.get((gene, value), -1)
         return members
 
     @cached_property
-    def repeats(self) -> list[tuple[int, int]]:
-        """Pairs of successive observations of one fully known state."""
+    def _groups(self) -> dict[str, list[int]]:
         groups: dict[str, list[int]] = {}
-        for at, state in enumerate(self.states):
-            groups.setdefault(state, []).append(at)
-        return [
-            pair for state, wells in groups.items() if "?" not in state for pair in pairwise(wells)
-        ]
+        for at, experiment in enumerate(self.experiments):
+            if self._repeatable[at]:
+                groups.setdefault(experiment, []).append(at)
+        return groups
+
+    @cached_property
+    def repeats(self) -> list[tuple[int, int]]:
+        """Pairs of successive observations of one fully known experiment."""
+        return [pair for wells in self._groups.values() for pair in pairwise(wells)]
 
     def discord(self, gene: str) -> tuple[int, int]:
         """How many of those pairs differ in the gene, and how many have it read in both."""
@@ -77,13 +102,46 @@ def members_of(members: int) -> Iterator[int]:
     return (at for at, bit in enumerate(f"{members:b}"[::-1]) if bit == "1")
 
 
-def _as_step(seen: Observation) -> tuple[str, str, str]:
-    """A held gene starts at its held value, and its read-out says nothing."""
-    if not seen.held:
-        return seen.id, seen.before, seen.after
-    before = (b if h == "?" else h for b, h in zip(seen.before, seen.held, strict=True))
-    after = (a if h == "?" else "?" for a, h in zip(seen.after, seen.held, strict=True))
-    return seen.id, "".join(before), "".join(after)
+class _Well(NamedTuple):
+    experiment: str
+    """What was done."""
+    state: str
+    """What the rules apply to: the start of a step, or the state at rest."""
+    outcome: str
+    set_by_lab: str = ""
+    """For an endpoint, the values that need no read-out."""
+
+    @classmethod
+    def of(cls, seen: Observation, given: Sequence[bool]) -> "_Well":
+        """A gene that is held or is an input has the value given, and says nothing of its rule."""
+        if seen.kind == "step" and not (seen.held or any(given)):
+            return cls(seen.before, seen.before, seen.after)
+        held = seen.held or "?" * len(given)
+        start = _overlaid(held, seen.before)
+        fixed = [is_input or hold != "?" for is_input, hold in zip(given, held, strict=True)]
+        outcome = "".join("?" if f else read for f, read in zip(fixed, seen.after, strict=True))
+        if seen.kind == "step":
+            return cls(start, start, outcome)
+        known = "".join(value if f else "?" for f, value in zip(fixed, start, strict=True))
+        return cls(f"{start} {held}", _overlaid(known, seen.after), outcome, known)
+
+
+def _overlaid(top: str, below: str) -> str:
+    return "".join(b if t == "?" else t for t, b in zip(top, below, strict=True))
+
+
+def _confirmed(wells: Sequence[_Well]) -> list[str]:
+    votes = Counter((well.experiment, *read) for well in wells for read in enumerate(well.state))
+
+    def agreed(well: _Well) -> Iterator[str]:
+        for at, value in enumerate(well.state):
+            same, other = (votes[well.experiment, at, x] for x in (value, "10"[value == "1"]))
+            yield value if same >= other + 2 else "?"
+
+    return [
+        _overlaid(well.set_by_lab, "".join(agreed(well))) if well.set_by_lab else well.state
+        for well in wells
+    ]
 
 
 def _sets(genes: Sequence[str], states: str) -> dict[tuple[str, str], int]:

@@ -8,11 +8,12 @@ from ableloop.logic.records.claims import DEFAULT_RISKS, Certificate
 from ableloop.logic.records.faults import ErrorRates
 from ableloop.logic.records.knowledge import Knowledge, known_rule
 from ableloop.logic.records.wording import CANNOT_EXCLUDE, TIME_SERIES
+from ableloop.store.checker.sets import Reading
 from ableloop.store.state import State
 
 
 class Terms(Record):
-    protocol: Literal["default", "paper"]
+    protocol: Literal["default", "paper", "steady"]
     claim: str
     noise: float | None
     """The rate that the settings state; None if it is to be estimated."""
@@ -29,13 +30,15 @@ class Terms(Record):
     """Whether the results came from a table, and so have no order in time."""
     bench_audits: bool = True
     """False for a certificate of the first release, which had no audit of strays or reporters."""
+    reading: Reading = Reading()
 
     @classmethod
     def of(cls, state: State, gene: int, declared: tuple[str, ...], recorded: bool) -> "Terms":
         settings, model = state.settings, state.error_model()
         known = settings["prior"].get(state.genes[gene])
+        steady = settings.get("kind") == "endpoint"
         return cls(
-            protocol=settings["protocol"],
+            protocol="steady" if steady else settings["protocol"],
             claim=settings["claim"],
             noise=None if settings["noise"] == "estimate" else settings["noise"],
             rates=model.of(gene),
@@ -43,11 +46,12 @@ class Terms(Record):
             expects_errors=model.expects_errors(gene),
             prior=known and Knowledge(**known),
             declared=declared,
-            risk_limit=settings["risk"] or DEFAULT_RISKS[settings["claim"]],
+            risk_limit=settings["risk"] or DEFAULT_RISKS["steady" if steady else settings["claim"]],
             max_wrong_share=settings.get("max_wrong_share"),
             fixed_after_round=state.findings[gene].since_round,
             recorded=recorded,
             bench_audits=state.bench is not None,
+            reading=reading_of(state),
         )
 
     @classmethod
@@ -88,6 +92,14 @@ class Terms(Record):
             f"Possible regulators: {considered or 'none'}.",
             f"Audits: {', '.join(claim.audits)}.",
         ]
+
+
+def reading_of(state: State) -> Reading:
+    return Reading(
+        endpoints=state.bench is not None,
+        inputs=state.settings.get("inputs", ()),
+        confirmed=state.error_model().confirmed,
+    )
 
 
 def _narrowed_to(candidates: tuple[str, ...] | None) -> Knowledge | None:

@@ -8,9 +8,9 @@ from ableloop.logic.records import wording
 from ableloop.logic.records.claims import WORST_GENE, Certificate
 from ableloop.store.checker.terms import Terms
 
-_EXACT_AUDITS = {"default": {"swap-one", "add-one"}, "paper": {"swap-one"}}
-_TRIALS = {"default": {"stability", "confirmation", "hidden-regulators"}, "paper": {"stability"}}
-_BENCH_AUDITS = {"default": {"strays", "read-out"}, "paper": set[str]()}
+_PAPER_AUDITS = {"swap-one", "stability"}
+_TRIALS = {"stability", "confirmation", "hidden-regulators"}
+_BENCH_AUDITS = {"strays", "read-out"}
 
 
 def is_malformed(claim: Certificate, genes: Sequence[str]) -> bool:
@@ -33,6 +33,13 @@ def misstatements(claim: Certificate, terms: Terms, find: GeneFinder) -> Iterato
     yield from _of_audits(claim, terms)
     if claim.monotone_rows is not None and terms.claim != "monotone":
         yield "it assumes a monotone rule, which the settings do not"
+    kind = "any-rule" if claim.monotone_rows is None else "monotone"
+    if (claim.claim or kind) != ("steady" if terms.protocol == "steady" else kind):
+        yield "it misstates what kind of claim it makes"
+    if claim.claim == "steady" and claim.gene in claim.regulators:
+        yield "it names the gene as its own regulator, which no steady state can show"
+    if claim.gene in terms.reading.inputs:
+        yield "its gene is an input, which has no rule"
     if claim.candidates is not None:
         allowed = terms.candidates(find)
         if allowed is None or not allowed >= set(map(find, claim.regulators)):
@@ -69,10 +76,10 @@ def _of_errors(claim: Certificate, terms: Terms) -> Iterator[str]:
 
 
 def _of_audits(claim: Certificate, terms: Terms) -> Iterator[str]:
-    required = _EXACT_AUDITS[terms.protocol] | (
-        _BENCH_AUDITS[terms.protocol] if terms.bench_audits else set()
-    )
-    required |= set() if "every-state" in claim.audits else _TRIALS[terms.protocol]
+    required = {"swap-one", "add-one", *_TRIALS, *(_BENCH_AUDITS if terms.bench_audits else ())}
+    required = _PAPER_AUDITS if terms.protocol == "paper" else required
+    if "every-state" in claim.audits and terms.protocol != "steady":
+        required = required - _TRIALS
     if missing := sorted(required - set(claim.audits)):
         yield f"it lacks the audits that its protocol requires: {', '.join(missing)}"
     if terms.protocol == "paper":
@@ -86,7 +93,7 @@ def _of_audits(claim: Certificate, terms: Terms) -> Iterator[str]:
 
 
 def _assumptions(claim: Certificate, terms: Terms) -> Iterator[str]:
-    yield from wording.assumed(claim.rates, stated=True)
+    yield from wording.assumed(claim.rates, stated=True, steady=terms.protocol == "steady")
     yield from [wording.MONOTONE] * (claim.monotone_rows is not None)
     yield from terms.declared
     relies_on_prior = claim.candidates is not None or not claim.regulators
