@@ -161,6 +161,15 @@ class Campaign(CampaignRecorder):
         folder.store_settings(self.path, changed)
         self.adopt_settings()
 
+    def add_genes(self, genes: Sequence[str], **changes: Any) -> None:
+        """Widen the campaign. Every result is kept, and every certificate must be earned again.
+
+        `changes` are settings that have to change with them, such as `conditions` or `inputs`.
+        """
+        if isinstance(genes, str) or not genes:
+            raise InputError('Give the new genes as a list, such as ["D", "E"].')
+        self.configure(genes=[*self.genes, *genes], **changes)
+
     def adopt_settings(self) -> None:
         """Record any edits to `campaign.toml`. `ask` does this first."""
         stored, source = folder.stored_settings(self.path), str(self.path / folder.SETTINGS_FILE)
@@ -168,10 +177,11 @@ class Campaign(CampaignRecorder):
             stored.check_oracle_options(source)
 
         def decide(draft: Draft) -> None:
-            old, earlier = self.settings, draft.state
+            old, earlier = self.settings, draft.state.fork()
             if stored is None or stored.logged() == old.logged():
                 return
             stored.check_follows(old, source)
+            earlier.widen(stored.genes)
             draft.add(events.SettingsChanged(settings=stored.logged()))
             self._decisions(draft).reassess(earlier)
 

@@ -4,7 +4,6 @@ Those rows are always read from the campaign's folder, so that every process pla
 whether or not it holds the oracle.
 """
 
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +25,8 @@ class Connection:
     def __init__(self, campaign: CampaignReader) -> None:
         self._campaign = campaign
         self._connected: Oracle | None = None
+        self._opened: dict[tuple[str, ...], Oracle] = {}
+        """By the campaign's genes, which may grow."""
 
     @property
     def oracle(self) -> Oracle:
@@ -46,8 +47,13 @@ class Connection:
         kept = _kept_table(self._campaign.path, name, len(self._campaign.genes))
         return self._named.abilities().recorded if kept is None and name == "replay" else kept
 
-    @cached_property
+    @property
     def _named(self) -> Oracle:
+        if (genes := self._campaign.genes) not in self._opened:
+            self._opened = {genes: self._open()}
+        return self._opened[genes]
+
+    def _open(self) -> Oracle:
         settings, path = self._settings(), self._campaign.path
         settings.check_oracle_options(str(path / SETTINGS_FILE))
         return open_oracle(settings.oracle, self._campaign.genes, path, settings.oracle_options)

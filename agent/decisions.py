@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from ableloop.agent.calling import recalled
 from ableloop.agent.revocations import changed_results, reopenings, revocations
@@ -15,11 +15,12 @@ from ableloop.logic.records.thresholds import Threshold
 from ableloop.protocols import faults
 from ableloop.protocols.assessment import Doubts, assess
 from ableloop.protocols.choice import protocol_of
+from ableloop.protocols.foretelling import guesses_for
 from ableloop.protocols.planning.rounds import budget_spent, next_round
 from ableloop.protocols.proposals import proposed
 from ableloop.protocols.situation import Situation
 from ableloop.protocols.stopping import stall, stop_reason
-from ableloop.protocols.unblocking import blocked
+from ableloop.protocols.unblocking import blocked, out_of_reach
 from ableloop.store import events
 from ableloop.store.journal import Draft
 from ableloop.store.state import State
@@ -74,7 +75,8 @@ class Decisions:
             [] if stalled else next_round(situation, state.requests.values(), failed, planner)
         )
         if requests:
-            self.draft.add(events.RoundPlanned(requests=tuple(requests)))
+            guesses = guesses_for(situation, requests)
+            self.draft.add(events.RoundPlanned(requests=tuple(requests), guesses=guesses))
         elif not expected:
             self._conclude(proposed(situation, recheck=False), True, Doubts(), stalled)
 
@@ -116,8 +118,9 @@ class Decisions:
         protocol, earlier = protocol_of(self.settings), list(self.draft.state.findings)
         findings, certificates = assess(protocol, situation, earlier, closing, doubts)
         situation, spent = replace(situation, findings=findings), budget_spent(situation)
-        if closing and not spent:
-            findings = [blocked(protocol, situation, g, stalled) for g in range(situation.genes)]
+        if closing:
+            explained = out_of_reach if spent else partial(blocked, stall=stalled)
+            findings = [explained(protocol, situation, gene) for gene in range(situation.genes)]
             situation = replace(situation, findings=findings)
         for revocation in revocations(situation, earlier, certificates):
             self.draft.add(revocation)

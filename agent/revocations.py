@@ -62,5 +62,7 @@ def revocations(
 def _says(state: State, name: str, gene: int, regulators: tuple[int, ...]) -> object:
     """All that an observation says about one rule."""
     if (seen := state.observations.get(name)) and name not in state.unread.get(gene, ()):
-        return seen.kind, seen.held, seen.after[gene], [seen.before[at] for at in regulators]
+        reads = (gene, *regulators) if seen.kind == "endpoint" else (gene,)
+        starts = [seen.before[at] for at in regulators]
+        return seen.kind, seen.held, starts, [seen.after[at] for at in reads]
     return None

@@ -11,8 +11,6 @@ from ableloop.agent.pacing import Pacing
 from ableloop.agent.settings_file import settings_text, strays
 from ableloop.inference.ensemble.settings import Search
 from ableloop.inference.search.registry import proposer_named
-from ableloop.logic.clauses.candidates import clause_space
-from ableloop.logic.clauses.tissue import Tissue
 from ableloop.logic.errors import InputError
 from ableloop.logic.formats.files import read_toml
 from ableloop.logic.records.calls import Assay
@@ -67,8 +65,6 @@ class Settings(Assay, Supplies, Pacing, Design):
     def _rows_are_used_once(self) -> Self:
         if self.oracle == "replay" and (self.controls or self.replicates > 1):
             raise ValueError("a recorded table cannot supply controls or replicates")
-        if self.oracle == "replay" and self.kind == "endpoint":
-            raise ValueError("only steps are replayed; for recorded endpoints, use `ensemble`")
         return self
 
     @model_validator(mode="after")
@@ -97,7 +93,7 @@ class Settings(Assay, Supplies, Pacing, Design):
         values = dict(values)
         overruled = values.pop("overruled", {})
         try:
-            settings = validated(cls, values, source, unshown={"genes", "prior", *_PRIVATE})
+            settings = validated(cls, values, source, unshown={"genes", "prior", "model", *_PRIVATE})
         except InputError:
             for complaint in _misplaced(values):
                 raise InputError(f"{source}: {complaint}") from None
@@ -116,13 +112,15 @@ class Settings(Assay, Supplies, Pacing, Design):
         """Whether experiments can be planned here. A log opens and verifies even where not."""
         if len(self.genes) > MAX_CAMPAIGN_GENES:
             raise InputError(f"A campaign may have {MAX_CAMPAIGN_GENES:,} genes. `fit` takes more.")
-        if self.kind == "endpoint":
-            clause_space(Tissue(self.genes), self.prior)
         if self.proposer != "search":
             proposer_named(self.proposer, checkpoint=self.checkpoint)
 
     def check_follows(self, old: "Settings", source: str) -> None:
-        for fixed in ("genes", "seed", "kind"):
+        if self.genes[: len(old.genes)] != old.genes:
+            raise InputError(f"{source}: `genes` cannot change, but for new ones at the end.")
+        if self.genes != old.genes and self.oracle == "replay":
+            raise InputError(f"{source}: a recorded table has no further genes.")
+        for fixed in ("seed", "kind"):
             if getattr(self, fixed) != getattr(old, fixed):
                 raise InputError(f"{source}: `{fixed}` cannot change. Put it back, or start anew.")
         self.check_usable()
@@ -172,7 +170,7 @@ def read_settings(path: Path) -> dict[str, Any]:
         raise InputError(f"{error} That is already set further up: change it there.") from None
     if "overruled" in values:
         raise InputError(f"{path}: overruled is not a setting.")
-    for key in "prior", "checkpoint":  # files, named from where this one is
+    for key in "prior", "model", "checkpoint":  # files, named from where this one is
         if isinstance(values.get(key), str):
             values[key] = str(path.absolute().parent / values[key])
     return values

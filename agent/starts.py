@@ -14,16 +14,20 @@ from ableloop.logic.formats.models.by_extension import read_model
 from ableloop.logic.formats.tables.experiments import read_table
 from ableloop.logic.network import Network
 from ableloop.logic.records.calls import Assay
+from ableloop.logic.records.observations import is_at_rest
 from ableloop.oracles.replay import Replay
 from ableloop.oracles.simulator import MODEL_FILE, Simulator
 
 
-def simulated(path: PathName, model: Network | PathName, **settings: Any) -> Campaign:
+def simulated(path: PathName, truth: Network | PathName | None = None, **settings: Any) -> Campaign:
     """Create, or resume, a campaign that a model answers. The folder keeps a copy of the model.
 
     `oracle_options` are the simulator's flaws. By default it is exactly as noisy as `noise` states.
+    A `model` is one to test against the truth. With no truth, it is the truth itself.
     """
-    network = model if isinstance(model, Network) else read_model(model)
+    if (truth := truth or settings.pop("model", None)) is None:
+        raise InputError("Give the model that is to answer the queries.")
+    network = truth if isinstance(truth, Network) else read_model(truth)
     content = format_bnet(network.genes, network.expressions).encode()
     flaws = dict(settings.pop("oracle_options", {}))
     _check_options(network.genes, "simulator", flaws)
@@ -55,12 +59,16 @@ def replayed(
 ) -> Campaign:
     """Create, or resume, a campaign that a recorded table answers. The folder keeps a copy."""
     results = read_table(table, time_series=time_series)
+    if is_at_rest(results.observations()):
+        settings.setdefault("kind", "endpoint")
     chosen = Settings.of({**settings, "genes": results.genes})
     _check_options(chosen.genes, "replay", chosen.oracle_options)
-    levels = chosen.model_dump(mode="json", include={*Assay.model_fields}, exclude_defaults=True)
-    Replay(results, **levels)  # refuse a bad table before anything is created
+    terms = chosen.model_dump(
+        mode="json", include={*Assay.model_fields, "kind", "inputs"}, exclude_defaults=True
+    )
+    Replay(results, **terms)  # refuse a bad table before anything is created
     name = f"oracle/table{Path(table).suffix.lower()}"
-    options = {"table": name, "time_series": time_series, **levels}
+    options = {"table": name, "time_series": time_series, **terms}
     settings |= {"oracle": "replay", "oracle_options": options}
     return _started(Path(path), chosen.genes, name, read_bytes(Path(table)), settings)
 

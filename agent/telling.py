@@ -177,7 +177,12 @@ class CampaignRecorder(CampaignReader):
     def _decisions(self, draft: Draft) -> "Decisions":
         from ableloop.agent.decisions import Decisions  # it loads numba, which reading never needs
 
-        return Decisions(
+        kind = Decisions
+        if draft.state.settings["kind"] == "endpoint":
+            from ableloop.agent.endpoint_decisions import EndpointDecisions
+
+            kind = EndpointDecisions
+        return kind(
             draft, self._connection.recorded(draft.state.settings["oracle"]), self._assessed
         )
 

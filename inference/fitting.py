@@ -70,8 +70,12 @@ def fit_steps(
     **execution: Any,
 ) -> Report:
     """The same for observations that are already checked, and may be from a time `series`."""
-    evidence = Evidence(steps, None, beliefs_of(checked_prior(prior, genes), genes))
-    if (noise := checked_noise(noise)) == "estimate" and not evidence.repeats.compared.any():
+    at_rest = steps.rest is not None and 2 * int(steps.rest.settled.sum()) > len(steps)
+    beliefs = beliefs_of(checked_prior(prior, genes), genes)
+    evidence = Evidence(steps, None, beliefs, at_rest=at_rest)
+    if (noise := checked_noise(noise)) == "estimate" and not (
+        at_rest or evidence.repeats.compared.any()
+    ):
         raise InputError("No state is repeated, so the noise cannot be estimated. State a rate.")
     chosen, each = (
         proposer_named(proposer, max_regulators, checkpoint),

@@ -10,7 +10,7 @@ import numpy as np
 from ableloop.logic.errors import InputError
 from ableloop.logic.formats.tables.experiments import read_table
 from ableloop.logic.records.calls import Assay
-from ableloop.logic.records.observations import UNKNOWN, Observations
+from ableloop.logic.records.observations import UNKNOWN, Kind, Observations
 from ableloop.logic.records.queries import Query
 from ableloop.logic.records.results import Result, Results
 from ableloop.logic.records.scales import Readouts
@@ -21,7 +21,14 @@ from ableloop.oracles.interface import Abilities, Delivery
 
 
 class Replay:
-    def __init__(self, table: Results, thresholds: ThresholdChoices = None, **levels: Any) -> None:
+    def __init__(
+        self,
+        table: Results,
+        thresholds: ThresholdChoices = None,
+        kind: Kind = "step",
+        inputs: Collection[str] = (),
+        **levels: Any,
+    ) -> None:
         """Continuous values are divided once, for the whole table: as given, or else as fitted."""
         assay = validated(Assay, {"thresholds": thresholds, **levels}, "settings")
         table = assay.prepared(table)
@@ -33,13 +40,16 @@ class Replay:
             for gene, found in fitted.items()
         }
         self.table = replace(table, thresholds=fixed)
-        self._steps = Observations.of(records, len(table.genes))
+        given = [at for at, gene in enumerate(table.genes) if gene in inputs]
+        self._steps = Observations.of(records, len(table.genes), given)
         self._rows = {row.place: row for row in table.rows}
         self._usable = np.array(
-            [s.kind == "step" and self._rows[s.id].is_read for s in records], bool
+            [s.kind == kind and self._rows[s.id].is_read for s in records], bool
         )
         if not self._usable.any():
-            raise InputError(f"{table.source} has no steps with a read-out, so nothing to replay.")
+            raise InputError(
+                f"{table.source} has no {kind}s with a read-out, so nothing to replay."
+            )
 
     @classmethod
     def open(
@@ -51,14 +61,16 @@ class Replay:
         thresholds: ThresholdChoices = None,
         readout: Readouts = None,
         reference_genes: Sequence[str] = (),
+        kind: Kind = "step",
+        inputs: Collection[str] = (),
     ) -> "Replay":
         results = read_table(folder / table, genes, time_series=time_series)
-        return cls(results, thresholds, readout=readout, reference_genes=reference_genes)
+        return cls(
+            results, thresholds, kind, inputs, readout=readout, reference_genes=reference_genes
+        )
 
     def abilities(self) -> Abilities:
-        steps = self._steps
-        read = np.where(steps.after == UNKNOWN, UNKNOWN, 1).astype(np.int8)
-        return Abilities(self.table.genes, replace(steps, after=read).subset(self._usable))
+        return Abilities(self.table.genes, self._steps.blinded().subset(self._usable))
 
     def submit(self, queries: Sequence[Query]) -> None:
         """There is nothing to start: the experiments were done long ago."""

@@ -23,20 +23,28 @@ MODEL_FILE = "oracle/model.bnet"
 
 
 class Simulator:
-    def __init__(self, network: Network, **flaws: Any) -> None:
+    def __init__(self, network: Network, order: Sequence[str] = (), /, **flaws: Any) -> None:
+        """`order` is that of the genes that can be seen, if it is not the model's."""
         self.network, self.flaws = network, validated(Flaws, flaws, "The simulator's options")
         for stranger in sorted(self.flaws.named_genes() - set(network.genes)):
             raise InputError(
                 f"The simulator's options name {stranger!r}, which is not in the model."
             )
-        self._visible = np.array([gene not in self.flaws.hidden for gene in network.genes])
-        self.genes = tuple(gene for gene in network.genes if gene not in self.flaws.hidden)
+        visible = {
+            gene: at for at, gene in enumerate(network.genes) if gene not in self.flaws.hidden
+        }
+        self.genes = tuple(order or visible)
+        self._visible = np.array([visible[gene] for gene in self.genes], np.int64)
 
     @classmethod
     def open(
         cls, genes: Sequence[str], folder: Path, model: str = MODEL_FILE, **flaws: Any
     ) -> "Simulator":
-        return cls(read_model(folder / model), **flaws)
+        """A hidden gene that the campaign has added is hidden no more."""
+        network, hidden = read_model(folder / model), flaws.get("hidden", ())
+        if {*genes} & {*hidden} and {*genes} <= {*network.genes}:
+            return cls(network, genes, **flaws | {"hidden": sorted({*hidden} - {*genes})})
+        return cls(network, **flaws)
 
     def abilities(self) -> Abilities:
         return Abilities(self.genes)
@@ -66,7 +74,7 @@ class Simulator:
 
     def _start(self, query: Query, rng: np.random.Generator) -> NDArray[np.bool_]:
         """In a lab with conditions, only the genes that are forced off are knocked down."""
-        chances = rng.random((2, len(self._visible)))
+        chances = rng.random((2, len(self.network.genes)))
         state, fails = chances[0] < self.flaws.hidden_on, chances[1] < self.flaws.failed_knockdowns
         state[self._visible] = [
             query.before.get(gene, drawn)

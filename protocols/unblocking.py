@@ -11,11 +11,13 @@ from ableloop.logic.records.faults import Diagnosis
 from ableloop.protocols.audits.base import Review
 from ableloop.protocols.base import Protocol
 from ableloop.protocols.benches.forcing import Limits
+from ableloop.protocols.more_holds import more_holds
 from ableloop.protocols.planning.demands import Demands, coverage
 from ableloop.protocols.planning.prospects import UNREACHABLE_SHARE, beyond_budget
 from ableloop.protocols.situation import Situation
 
 _NO_CANDIDATE = 'The proposer found no rule that fits. Try `proposer = "hybrid"`.'
+_SLOW_AT_REST = "More wells may settle it. Set a `budget` to go on."
 _SLOW = "Its audits would take too many wells. Raise `max_forced`, or `budget` above 1,500."
 
 
@@ -35,12 +37,23 @@ def blocked(
     return finding.model_copy(update={"blocked": True, "note": note})
 
 
+def out_of_reach(protocol: Protocol, situation: Situation, gene: int) -> Finding:
+    """Once the budget is spent: the finding, with a note if more wells alone would not do."""
+    finding = situation.findings[gene]
+    if not (situation.evidence.at_rest and finding.unsettled and finding.rule):
+        return finding
+    note = " ".join(filter(None, [finding.note, more_holds(protocol.review(situation, gene))]))
+    return finding.model_copy(update={"note": note})
+
+
 def _remedy(review: Review) -> str:
     situation, gene, rule = review.case
     finding = situation.findings[gene]
     failed = (audit for audit in review.audits if audit.name in finding.awaiting)
     if remedy := next(filter(None, (audit.remedy() for audit in failed)), ""):
         return remedy
+    if situation.evidence.at_rest and situation.recorded is None:
+        return more_holds(review) or _SLOW_AT_REST
     if cost := beyond_budget(review):
         return f"A certificate would cost at least {cost:,} more observations. Raise `budget`."
     if situation.recorded is not None:

@@ -97,7 +97,9 @@ class CertificateDocument(Record):
         if any(len(state) != size or state.strip("01?") for state in states):
             problems = ["An observation is malformed."]
         else:
-            checker = Checker(Sets(self.genes, self.observations, self.asked_in, self.drawn, terms.reading))
+            checker = Checker(
+                Sets(self.genes, self.observations, self.asked_in, self.drawn, terms.reading)
+            )
             problems = [
                 f"Certificate of {claim.gene}: {p}." for p in checker.as_issued(claim, terms)
             ]

@@ -12,6 +12,7 @@ from ableloop.logic.records.base import Record
 from ableloop.logic.records.claims import Certificate, Finding
 from ableloop.logic.records.ensemble_report import EnsembleReport
 from ableloop.logic.records.faults import Diagnosis, ErrorModel
+from ableloop.logic.records.guesses import Guesses
 from ableloop.logic.records.observations import Observation
 from ableloop.logic.records.queries import Request
 from ableloop.logic.records.results import Closure
@@ -35,6 +36,8 @@ class SettingsChanged(Record):
 class RoundPlanned(Record):
     type: Literal["round_planned"] = "round_planned"
     requests: tuple[Request, ...]
+    guesses: dict[str, Guesses] = Field(default_factory=dict)
+    """By well, the read-outs that are expected."""
 
 
 class QueriesSubmitted(Record):

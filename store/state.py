@@ -7,11 +7,13 @@ from typing import Any, NamedTuple, assert_never
 
 from ableloop.logic.records.claims import Certificate, Finding
 from ableloop.logic.records.faults import NEEDS_ATTENTION, Diagnosis, ErrorModel, ErrorRates
+from ableloop.logic.records.guesses import Guesses, scored
 from ableloop.logic.records.level_columns import Site
 from ableloop.logic.records.observations import Observation
 from ableloop.logic.records.queries import Request
 from ableloop.logic.records.report import Report, gene_reports
 from ableloop.logic.records.results import Closure
+from ableloop.logic.records.scores import edges_of
 from ableloop.logic.records.thresholds import Threshold, decided, read_outs_of
 from ableloop.store import events
 from ableloop.store.events import Event
@@ -29,6 +31,7 @@ class State:
     genes: tuple[str, ...] = ()
     requests: dict[str, Request] = field(default_factory=dict)
     asked_in: dict[str, int] = field(default_factory=dict)
+    guesses: dict[str, Guesses] = field(default_factory=dict)
     round_times: list[datetime] = field(default_factory=list)
     submitted_rounds: int = 0
     pending: dict[str, Request] = field(default_factory=dict)
@@ -112,6 +115,12 @@ class State:
 
     def report(self) -> Report:
         read_outs = read_outs_of(self.observations.values(), len(self.genes), self.counted())
+        genes = gene_reports(self.findings, self.genes)
+        followed = (
+            (self.guesses[seen.id], seen.after)
+            for seen in self.counted()
+            if seen.id in self.guesses and self.requests[seen.id].was_followed(seen)
+        )
         return Report(
             observations=len(self.observations),
             rounds=self.rounds,
@@ -119,7 +128,9 @@ class State:
             finished=self.stop_reason is not None,
             stop_reason=self.stop_reason,
             noise=self.noise,
-            genes=gene_reports(self.findings, self.genes),
+            genes=genes,
+            edges=edges_of(genes),
+            scorecard=scored(followed, len(self.genes)),
             diagnoses=self.diagnoses(),
             ensemble=self.ensemble.report if self.ensemble else None,
         ).with_thresholds(self.thresholds, read_outs)
@@ -127,6 +138,18 @@ class State:
     def fork(self) -> "State":
         """A copy to fold more events into. The records inside are immutable, and are shared."""
         return State(**{name: copy(value) for name, value in vars(self).items()})
+
+    def widen(self, genes: tuple[str, ...]) -> None:
+        """Take on further genes, which are unknown in every well so far."""
+        if genes[: len(self.genes)] != self.genes:
+            raise ValueError("genes can only be added")
+        if not (more := len(genes) - len(self.genes)):
+            return
+        self.genes, self.findings = genes, self.findings + [Finding()] * more
+        for wells in self.observations, self.withdrawn:
+            wells.update({name: seen.widened(len(genes)) for name, seen in wells.items()})
+        for asked in self.requests, self.pending:
+            asked.update({n: replace(r, before=r.before + "?" * more) for n, r in asked.items()})
 
     def apply(self, event: Event, at: datetime) -> None:
         halted = self.stop_reason == NEEDS_ATTENTION
@@ -143,11 +166,13 @@ class State:
                 self.noise = None if (noise := event.settings["noise"]) == "estimate" else noise
             case events.SettingsChanged():
                 self.settings, self.stop_reason = event.settings, None
+                self.widen(tuple(event.settings["genes"]))
             case events.RoundPlanned():
                 self.round_times.append(at)
                 for request in event.requests:
                     self.requests[request.id] = self.pending[request.id] = request
                     self.asked_in[request.id] = self.rounds
+                self.guesses.update(event.guesses)
             case events.QueriesSubmitted():
                 self.submitted_rounds = event.rounds
             case events.OracleFailed():

@@ -24,7 +24,13 @@ if TYPE_CHECKING:
     from ableloop.agent.jobs.rehearsal import Rehearsal
     from ableloop.agent.views.changes import Change
 
-_STYLES = {"certified": "green", "unique": "cyan", "open": "yellow", "conflicting": "red"}
+_STYLES = {
+    "certified": "green",
+    "unique": "cyan",
+    "open": "yellow",
+    "conflicting": "red",
+    "input": "dim",
+}
 _ROWS_SHOWN = 25
 _FAINT = 0.05
 """Edges with less than this share of the best score are mostly noise, and are not printed."""
@@ -54,9 +60,6 @@ def print_json(document: BaseModel, **extra: Any) -> None:
 def print_report(report: Report) -> None:
     if report.ensemble:
         print_ensemble(report.ensemble, {})
-        print_read_outs(report)
-        click.echo(progress_line(report))
-        return
     rows = [
         (name, gene.label, gene.rule or "", gene.lacking) for name, gene in report.genes.items()
     ]
@@ -64,6 +67,8 @@ def print_report(report: Report) -> None:
     click.echo()
     print_diagnoses(report)
     print_read_outs(report)
+    if report.rounds and report.scorecard:
+        click.echo(report.scorecard.foresight())
     click.echo(progress_line(report))
 
 

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 @options.noise
 @options.prior
 @options.kind
+@options.inputs
+@options.model
 @options.config
 def init(folder: Path, genes: str | None, config: Path | None, **given: object) -> None:
     """Start a lab campaign. Its settings are then in DIR/campaign.toml."""
@@ -30,6 +32,8 @@ def init(folder: Path, genes: str | None, config: Path | None, **given: object) 
 
     names = None if genes is None else [name.strip() for name in genes.split(",")]
     settings = LAB_DEFAULTS | options.settings_of(config, genes=names, **given)
+    if "genes" not in settings and isinstance(model := settings.get("model"), str | Path):
+        settings["genes"] = logic.read_model(model).genes
     if "genes" not in settings:
         raise click.UsageError("Name the genes, with --genes A,B,C or in the --config file.")
     Settings.of(settings).check_oracle_options(str(config))
@@ -143,6 +147,21 @@ def resume(folder: Path, reason: str, by: str | None, as_json: bool) -> None:
         click.echo(f"Resumed. Next: ableloop ask {folder} --out SHEET")
 
 
+@click.command("add-genes")
+@options.folder
+@click.argument("genes", metavar="D,E")
+def add_genes(folder: Path, genes: str) -> None:
+    """Widen a campaign. The new genes are unknown in the wells so far."""
+    from ableloop.agent.cli import display
+
+    with agent.Campaign.open(folder) as campaign:
+        campaign.add_genes([name.strip() for name in genes.split(",")])
+        click.echo(
+            f"The campaign now has {len(campaign.genes)} genes. Its rules were audited anew."
+        )
+        click.echo(display.progress_line(campaign.status()))
+
+
 def _print_receipt(
     receipt: "Receipt", report: "logic.Report", as_json: bool, dry_run: bool
 ) -> None:
@@ -158,4 +177,4 @@ def _print_receipt(
         click.echo("This was a dry run: nothing was recorded.", err=True)
 
 
-COMMANDS = (init, ask, tell, retract, restore, resume)
+COMMANDS = (init, ask, tell, retract, restore, resume, add_genes)

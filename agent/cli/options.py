@@ -12,7 +12,7 @@ from ableloop import agent, logic
 PATH = click.Path(path_type=Path)
 _READOUTS = ("level", "log", "ct", "inverse")
 _PARAMETERS = {
-    *("path", "model", "table", "problem", "clock", "files", "out"),
+    *("path", "truth", "table", "problem", "clock", "files", "out"),
     *("time_series", "rescue", "progress", "cls"),
 }
 """Names that the functions which take settings as keywords use for something else."""
@@ -28,6 +28,13 @@ noise = click.option(
 prior = click.option("--prior", type=PATH, help="Known regulators or rules, as SIF or CSV.")
 proposer = click.option("--proposer", help="search (the default), neural, neural-table or hybrid.")
 kind = click.option("--kind", type=click.Choice(["step", "endpoint"]), help="What a well reads.")
+inputs = click.option(
+    "--inputs",
+    metavar="A,B",
+    callback=lambda _, __, names: names and [name.strip() for name in names.split(",")],
+    help="Genes that are set freely in every well, such as ligands.",
+)
+model = click.option("--model", type=PATH, help="A published model to test.")
 by = click.option("--by", help="Who is responsible. By default, your login name.")
 time_series = click.option(
     "--time-series", is_flag=True, help="Declare that consecutive time points are single updates."

@@ -53,6 +53,8 @@ def example(name: str, folder: Path) -> None:
 @options.prior
 @options.proposer
 @options.kind
+@options.inputs
+@options.model
 @click.option("--protocol", type=click.Choice(["default", "paper"]), help="How to choose queries.")
 @options.config
 @options.as_json
@@ -94,7 +96,7 @@ def _be_agent(campaign: "Campaign", as_json: bool) -> None:
         lines[0] = line
 
     if isinstance(campaign.oracle, oracles.Replay):
-        display.print_skipped(campaign.oracle.table)
+        display.print_skipped(campaign.oracle.table, campaign.settings.kind)
     worker = agent.Agent(campaign, progress)
     signals = signal.SIGINT, signal.SIGTERM
     handlers = [signal.signal(number, lambda *_: worker.stop()) for number in signals]

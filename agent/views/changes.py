@@ -65,6 +65,8 @@ def _claims(event: Event, state: State, latest: tuple[str, ...]) -> _Told:
                 moved = (new.status, new.blocked) != (old.status, old.blocked)
                 if new.status == "conflicting" and old.status != new.status:
                     yield "conflicting", gene, "no rule fits", new.clash
+                elif new.status == "input":
+                    continue
                 elif new.rule and new.rule != old.rule:
                     yield "proposed", gene, _standing(new, state), latest
                 elif new.status != "certified" and moved:
@@ -76,6 +78,7 @@ def _claims(event: Event, state: State, latest: tuple[str, ...]) -> _Told:
                 rule = findings[issued.gene].rule
                 written = formula(rule, state.genes) if rule else ""
                 text = f"{written}; passed {', '.join(issued.audits)}"
+                text += ", at rest" * (issued.claim == "steady")
                 text += ", among monotone rules" * bool(issued.monotone_rows)
                 cited = tuple(dict.fromkeys(issued.witnesses + issued.confirmations))
                 yield "certified", issued.gene, text, cited

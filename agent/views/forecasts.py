@@ -56,9 +56,9 @@ class Forecaster:
         """The forecast of the ensemble, if there is one."""
         if not (fitted := self.state.ensemble):
             return None
-        from ableloop.protocols.endpoints import problem_for  # it loads numba
+        from ableloop.protocols.whole_models import problem_for  # it loads numba
 
-        if not (compiled := problem_for(self._settings, self.state.observations.values())):
+        if not (compiled := problem_for(self._settings, self.state.counted())):
             return None
         return partial(compiled.forecast, list(map(compiled.model, fitted.members)))
 

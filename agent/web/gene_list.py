@@ -13,7 +13,7 @@ from ableloop.logic.records.claims import Status
 from ableloop.logic.records.report import GeneReport, Report
 
 _PAGE, _MOST_COLUMNS = 50, 40
-_URGENCY = ("conflicting", "open", "unique", "certified")
+_URGENCY = ("conflicting", "open", "unique", "certified", "input")
 
 
 class Row(NamedTuple):

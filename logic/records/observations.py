@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
 from typing import Literal, NamedTuple
@@ -45,6 +45,13 @@ class Observation:
     ct: tuple[int, ...] = ()
     """The genes whose values were stated to be Ct values, which fall as a gene rises."""
 
+    def widened(self, genes: int) -> "Observation":
+        """With genes that were added later unknown."""
+        before, after, held = (
+            x and x.ljust(genes, "?") for x in (self.before, self.after, self.held)
+        )
+        return replace(self, before=before, after=after, held=held)
+
 
 class Rest(NamedTuple):
     """What was done in each well and what was read, for observations that include endpoints."""
@@ -74,10 +81,18 @@ class Observations:
         return tuple(map(str, compress(self.ids, which)))
 
     def subset(self, keep: NDArray[np.bool_]) -> "Observations":
-        rest = self.rest and Rest(*(part[keep] for part in self.rest))
+        rest = self.rest and Rest._make(part[keep] for part in self.rest)
         return Observations(
             list(compress(self.ids, keep)), self.before[keep], self.after[keep], rest
         )
+
+    def blinded(self) -> "Observations":
+        """What was done, and 1 where a gene was read, with no trace of what it read."""
+        after = np.where(self.after == UNKNOWN, UNKNOWN, 1).astype(np.int8)
+        if (rest := self.rest) is None:
+            return Observations(self.ids, self.before, after)
+        before = np.where(rest.settled[:, None] & ~rest.set_by_lab, np.int8(UNKNOWN), self.before)
+        return Observations(self.ids, before, after, rest._replace(reads=after))
 
     @cached_property
     def experiments(self) -> NDArray[np.int64]:
@@ -126,6 +141,11 @@ class Observations:
         known = (held | given & (before != UNKNOWN)) & settled[:, None]
         state = np.where(settled[:, None] & ~known, reads, before)
         return cls(ids, state, after, Rest(settled, before, held, known, reads))
+
+
+def is_at_rest(records: Sequence[Observation]) -> bool:
+    """Whether a table is mostly of endpoints, and so supports the claim about steady states."""
+    return 2 * sum(record.kind == "endpoint" for record in records) > len(records)
 
 
 def numbered(rows: NDArray[np.signedinteger]) -> NDArray[np.int64]:

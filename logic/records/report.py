@@ -78,6 +78,9 @@ class GeneReport(Record):
             + ", at rest" * (self.claim == "steady" and self.status in ("unique", "certified"))
             + ", if monotone" * weaker
             + ", blocked" * self.blocked
+            + {"holds": ", model holds", "refuted": ", model refuted"}.get(
+                self.hypothesis or "", ""
+            )
         )
 
     @property

@@ -46,6 +46,14 @@ class Scorecard(Record):
             return ""
         return f"The model predicts held-out conditions no better than {' or '.join(rivals)}."
 
+    def foresight(self) -> str:
+        """For a campaign, whose predictions were logged before the wells were read."""
+        return (
+            f"The rules foretold {1 - self.error:.1%} of {self.values:,} read-outs in new wells. "
+            f"Each gene's usual value gets {1 - self.baselines.mean:.1%}, and an additive model "
+            f"{1 - self.baselines.additive:.1%}."
+        )
+
     def sentence(self) -> str:
         return (
             f"Error on {self.values:,} held-out values: {self.error:.3g}. Each column's mean has "
@@ -74,7 +82,7 @@ def edges_of(genes: Mapping[str, "GeneReport"]) -> list[Edge]:
     """The regulators in a report's rules, ranked by how well each rule is established."""
     edges: list[tuple[str, str, str, float]] = []
     for target, gene in genes.items():
-        if gene.table and gene.regulators:
+        if gene.table and gene.regulators and gene.status != "input":
             rule = Rule.from_outputs(tuple(range(len(gene.regulators))), gene.table)
             score = _STATUS_SCORES[gene.status]
             if gene.status == "open" and not gene.heuristic:

@@ -86,6 +86,20 @@ def settled(starts: Values, held: Flags, model: Model, seed: int) -> Values:
     return states
 
 
+@kernel
+def stepped(starts: Values, model: Model) -> Values:
+    """One synchronous update, unknown where a gene has no rule or a regulator is unknown."""
+    (regulators, offsets, outputs), states = model, np.full_like(starts, UNKNOWN)
+    for i in range(len(starts)):
+        for gene in range(len(offsets)):
+            row, j = offsets[gene], 0
+            while regulators[gene, j] >= 0 and starts[i, regulators[gene, j]] != UNKNOWN:
+                row, j = row + (starts[i, regulators[gene, j]] << j), j + 1
+            if row >= 0 and regulators[gene, j] < 0:
+                states[i, gene] = outputs[row]
+    return states
+
+
 @helper
 def _hold(literal: int, owner: int, lab: Lab, start: Values, held: Flags) -> bool:
     value, gene = divmod(literal, len(start))

@@ -21,15 +21,23 @@ _TRIES = 64  # random experiments, after which the fresh ones have run out
 
 
 class Experiments(NamedTuple):
-    """With the state in which each is expected to end. `names` are conditions, or a table's rows."""
+    """With the states in which they should end. `names` are conditions, or a table's rows."""
 
     names: Sequence[str]
     starts: Values
     held: Flags
     states: Values
 
-    def keys(self) -> list[bytes]:
+    def codes(self) -> list[bytes]:
         return [row.tobytes() for row in np.c_[self.starts, self.held].astype(np.int8)]
+
+    def followed_by(self, other: "Experiments") -> "Experiments":
+        return Experiments(
+            [*self.names, *other.names],
+            np.r_[self.starts, other.starts],
+            np.r_[self.held, other.held],
+            np.r_[self.states, other.states],
+        )
 
     def subset(self, keep: Counts) -> "Experiments":
         names = [self.names[at] for at in keep.tolist()]
@@ -46,7 +54,7 @@ class SettledBench(Bench):
         self.model = Model.of([None if f.status == "input" else f.rule for f in situation.findings])
         self.waiting = self.expected(situation.outstanding.waiting)
         self._refused = self.expected(situation.outstanding.refused)
-        self._taken = {*self.waiting.keys(), *self._done}
+        self._taken = {*self.waiting.codes(), *self._done}
 
     def expected(self, requests: Sequence[Request]) -> Experiments:
         genes = self.situation.genes
@@ -57,8 +65,8 @@ class SettledBench(Bench):
     def candidates(self, targets: Counts, owners: Counts) -> Experiments:
         """Distinct feasible experiments, aimed at the targets. Those done end as they last did."""
         found = self._table if self.situation.recorded is not None else self._aimed(targets, owners)
-        keys = found.keys()
-        pending = set(self.waiting.keys())
+        keys = found.codes()
+        pending = set(self.waiting.codes())
         first = {key: at for at, key in enumerate(keys) if key not in pending}
         unique = np.array(
             list(first.values()) if self.situation.recorded is None else range(len(keys)), np.int64
@@ -67,7 +75,7 @@ class SettledBench(Bench):
         before, unread = self.situation.evidence.observations.before, self.model.offsets < 0
         if len(before):
             found.states[~found.held & (unread & ~self.lab.inputs)] = UNKNOWN
-        for at, key in enumerate(found.keys()):
+        for at, key in enumerate(found.codes()):
             if key in self._done:
                 found.states[at] = before[self._done[key]]
         return found
@@ -78,7 +86,7 @@ class SettledBench(Bench):
 
     def choice(self, found: Experiments, at: int) -> Choice:
         held, name = tuple(np.flatnonzero(found.held[at]).tolist()), found.names[at]
-        self._taken.update(found.subset(np.array([at])).keys())
+        self._taken.update(found.subset(np.array([at])).codes())
         if self.situation.recorded is not None:
             self._used.add(name)
             return Choice(found.starts[at], record=name, held=held)
@@ -90,7 +98,7 @@ class SettledBench(Bench):
         start = np.where(self.lab.inputs, 0, self.lab.starts[:1]).astype(np.int8)
         name = next(iter(self.situation.design.conditions))
         found = Experiments([name], start, np.zeros(start.shape, bool), start)
-        return None if found.keys()[0] in self._taken else self.choice(found, 0)
+        return None if found.codes()[0] in self._taken else self.choice(found, 0)
 
     def within(self, context: Counts, again: bool = False) -> Choice | None:
         """A random experiment that is new. With `again`, any that is feasible."""
@@ -106,7 +114,7 @@ class SettledBench(Bench):
             found = self._aimed(
                 _NO_TARGET, np.array([-1]), int(most), Model.of([None] * self.situation.genes)
             )
-            if (again or found.keys()[0] not in self._taken) and self._allowed(found)[0]:
+            if (again or found.codes()[0] not in self._taken) and self._allowed(found)[0]:
                 return self.choice(found, 0)
         return None
 
@@ -123,7 +131,7 @@ class SettledBench(Bench):
         found = Experiments([name], start[None], held[None], start[None])
         request = Request(
             "",
-            *texts_of(start[None]),
+            texts_of(start[None])[0],
             "",
             condition=name,
             kind="endpoint",
@@ -134,7 +142,7 @@ class SettledBench(Bench):
         )
         return (
             self.choice(found, 0)
-            if feasible and found.keys()[0] not in self.waiting.keys()
+            if feasible and found.codes()[0] not in self.waiting.codes()
             else None
         )
 
@@ -142,11 +150,11 @@ class SettledBench(Bench):
         self, targets: Counts, owners: Counts, most: int | None = None, model: Model | None = None
     ) -> Experiments:
         lab = self.lab if most is None else self.lab._replace(max_forced=most)
-        conditions, *found = holds.aimed(
+        conditions, starts, held, states = holds.aimed(
             targets, owners, True, lab, model or self.model, self.seed()
         )
         names = list(self.situation.design.conditions)
-        return Experiments([names[at] for at in conditions.tolist()], *found)
+        return Experiments([names[at] for at in conditions.tolist()], starts, held, states)
 
     def seed(self) -> int:
         return int(self.rng.integers(2**62))
@@ -167,7 +175,7 @@ class SettledBench(Bench):
         """For each experiment, its last observation."""
         if (rest := self.situation.evidence.observations.rest) is None:
             return {}
-        keys = Experiments((), rest.starts, rest.held, rest.starts).keys()
+        keys = Experiments((), rest.starts, rest.held, rest.starts).codes()
         return {key: at for at, key in enumerate(keys) if rest.settled[at]}
 
     @cached_property

@@ -1,6 +1,5 @@
 """A round of endpoint experiments: aim many at what the audits want, and take the best of them."""
 
-import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -12,23 +11,20 @@ from ableloop.inference.kernels import Counts, Floats
 from ableloop.logic.monotone import boundary
 from ableloop.protocols.audits.base import Review, Wants
 from ableloop.protocols.benches.base import Planned
-from ableloop.protocols.benches.settled import Experiments, SettledBench
+from ableloop.protocols.benches.settled import SettledBench
 from ableloop.protocols.planning.covering import Cover
 from ableloop.protocols.planning.demands import Demands, coverage, disputes
 from ableloop.protocols.planning.packing import Ledger
 from ableloop.protocols.planning.priorities import purpose
 
-
-def E(name, x):
-    return float(os.environ.get(name, x))
-
-
-_CANDIDATES = int(E("CAND", 3000))
-_WIDEST = 6
-_CELL, _HOPELESS, _POWER = E("CELL", 1), E("HOPE", 0.3), E("POW", 0.7)
-_SPOT, _FLOOR = E("SPOT", 1), E("FLOOR", 0.02)
-_DISPUTE = E("DISP", 2)
-_NEGLIGIBLE = 1e-3
+_CANDIDATES = 3000  # three times as many did no better on published models
+_WIDEST = 6  # a wider table is asked for along its boundary only
+_CELL, _DISPUTE, _SPOT = 1.0, 2.0, 4.0
+"""What it is worth to meet a gene's last cells, to refute a rival, and to halve its risk."""
+_FEW_CELLS, _NEARNESS, _FLOOR = 8, 0.7, 0.02
+"""The less a gene still lacks, the more each part is worth; these keep that worth finite."""
+_HOPELESS = 0.3  # a gene that wants a cell which no candidate shows will get no certificate
+_NEGLIGIBLE = 1e-3  # as a risk, and as the worth of an experiment
 
 
 class Aims(NamedTuple):
@@ -58,11 +54,13 @@ def aims_of(review: Review) -> Aims:
 def covering_round(bench: SettledBench, aims: list[Aims], size: int) -> Iterator[Planned]:
     """Up to so many experiments, for as long as any is expected to show something new."""
     genes, names = bench.situation.genes, bench.situation.design.genes
-    kinds = [[one[kind] for one in aims] for kind in (1, 2, 3)]
+    kinds = [[a.cells for a in aims], [a.disputes for a in aims], [a.spots for a in aims]]
     sizes = [sum(len(part.owner) for part in kind) for kind in kinds]
     if not sum(sizes):
         return
-    keeps = np.repeat([one.keep for one in aims] * 2, [len(p.owner) for p in kinds[1] + kinds[2]])
+    keeps = np.repeat(
+        np.array([one.keep for one in aims] * 2), [len(p.owner) for p in kinds[1] + kinds[2]]
+    )
     ledger = Ledger(
         [part for kind in kinds for part in kind],
         genes,
@@ -71,10 +69,7 @@ def covering_round(bench: SettledBench, aims: list[Aims], size: int) -> Iterator
     )
     kind = np.repeat([0, 1, 2], sizes)
     found = bench.candidates(*_targets(ledger, _weights(ledger, kind, None), bench.rng))
-    both = Experiments(
-        [*bench.waiting.names, *found.names],
-        *map(np.concatenate, zip(bench.waiting[1:], found[1:], strict=True)),
-    )
+    both = bench.waiting.followed_by(found)
     columns = bench.columns(both)
     cover = Cover(columns, ledger, _weights(ledger, kind, _unreachable(columns, aims, genes)))
     for at in range(len(bench.waiting.names)):
@@ -102,21 +97,20 @@ def _weights(ledger: Ledger, kind: Counts, unreachable: Floats | None) -> Floats
         np.bincount(owner[kind == k], ledger.left[kind == k], ledger.genes) for k in range(3)
     )
     hope = np.ones(ledger.genes) if unreachable is None else np.where(unreachable > 0, _HOPELESS, 1)
-    limit = E("LIM", 0.001)
     by_kind = np.array(
         [
-            _CELL * hope / (cells + 8) ** _POWER,
+            _CELL * hope / (cells + _FEW_CELLS) ** _NEARNESS,
             np.full(ledger.genes, _DISPUTE),
-            _SPOT * (risks > limit) * hope / (risks + _FLOOR),
+            _SPOT * (risks > _NEGLIGIBLE) * hope / (risks + _FLOOR),
         ]
     )
     return np.asarray(by_kind[kind, owner])
 
 
 def _targets(ledger: Ledger, weights: Floats, rng: np.random.Generator) -> tuple[Counts, Counts]:
-    """Contexts with one wanted literal each, drawn in proportion to the root of their worth."""
+    """Contexts with one wanted literal each, drawn in proportion to their worth."""
     demands, literals = np.nonzero(ledger.want)
-    worth = (weights[demands] * ledger.want[demands, literals].clip(0, 1)) ** E("ROOT", 1)
+    worth = weights[demands] * ledger.want[demands, literals].clip(0, 1)
     if not worth.any():
         return np.zeros((0, 1), np.int64), np.zeros(0, np.int64)
     drawn = rng.choice(len(worth), _CANDIDATES, p=worth / worth.sum())

@@ -51,7 +51,9 @@ def trials(table: Table) -> Iterator[str]:
     confirming = [n for n in claim.confirmations if sets.has(agreeing & sum(later), n)]
     possible = len(sets.genes) if claim.claim == "steady" else 2 ** len(sets.genes)
     least = min(8, possible) * ("confirmation" in claim.audits)
-    if len({sets.experiments[sets.place[n]] for n in confirming}) < max(len(claim.confirmations), least):
+    if len({sets.experiments[sets.place[n]] for n in confirming}) < max(
+        len(claim.confirmations), least
+    ):
         yield "its confirmations are not distinct states asked for after it was fixed"
     if "every-state" in claim.audits:
         states = {sets.states[at] for at in members_of(sum(table.rows))}

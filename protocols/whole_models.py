@@ -1,0 +1,49 @@
+"""The ensemble of an endpoint campaign: whole models that settle where the wells did."""
+
+from collections.abc import Collection, Sequence
+from functools import partial
+
+import numpy as np
+
+from ableloop.inference.ensemble.compiled import Compiled
+from ableloop.inference.ensemble.searches import Model, search
+from ableloop.inference.ensemble.summary import Ensemble, Tally
+from ableloop.inference.executors import workers_of
+from ableloop.logic.clauses.candidates import clause_space
+from ableloop.logic.clauses.problem import Problem, experiments_of
+from ableloop.logic.clauses.tissue import Tissue
+from ableloop.logic.records.observations import UNKNOWN, Observation, values_of
+from ableloop.protocols.design import Design
+
+_SMALL, _LARGEST = 10, 30  # genes; beyond these the searches take over a second, and a minute
+
+
+def worth_fitting(design: Design, observations: Collection[Observation]) -> bool:
+    """Whole models say more than single rules where experiments are few, or genes are unread."""
+    if not _SMALL < len(design.genes) <= _LARGEST:
+        return len(design.genes) <= _SMALL
+    reads = values_of([seen.after for seen in observations], len(design.genes))
+    return bool(np.delete((reads == UNKNOWN).all(axis=0), design.input_positions).any())
+
+
+def problem_for(design: Design, observations: Collection[Observation]) -> Compiled | None:
+    """None until some endpoint has been read."""
+    tissue = Tissue(design.genes)
+    experiments = experiments_of(observations, len(design.genes))
+    return (
+        Compiled(Problem(tissue, experiments, **clause_space(tissue, design.prior)))
+        if experiments
+        else None
+    )
+
+
+def fitted(design: Design, compiled: Compiled, earlier: Sequence[Model]) -> Ensemble:
+    """Each search sets out from where it ended the last time."""
+    seed = np.random.SeedSequence([design.seed, design.search.seed, compiled.task.read_outs])
+    changes = {"seed": int(seed.generate_state(1)[0]), "keep": 1}
+    job, tally = partial(search, compiled.task, design.search.model_copy(update=changes)), Tally()
+    starts = [*earlier, *[()] * design.searches][: design.searches]
+    with workers_of() as pool:
+        for outcome in pool.executor.map(job, range(len(starts)), [None] * len(starts), starts):
+            tally.add(outcome)
+    return Ensemble(compiled, tally, design.search.threshold)
