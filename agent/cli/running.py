@@ -35,7 +35,7 @@ def demo(seed: int | None, as_json: bool) -> None:
 @click.argument("name")
 @options.folder
 def example(name: str, folder: Path) -> None:
-    """Write a bundled example's files, to copy from. NAME: cell-cycle or segment-polarity."""
+    """Write an example's files. NAME: signalling, cell-cycle or segment-polarity."""
     from ableloop.agent.jobs.examples import write_example
 
     for path in write_example(name, folder):

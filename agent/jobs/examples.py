@@ -19,9 +19,10 @@ def example_model(name: str) -> Network:
 
 
 def write_example(name: str, folder: Path) -> list[Path]:
-    """A problem of endpoints; or a model, with a table of random experiments simulated from it."""
+    """The files of an example. A table of random experiments is simulated from its model."""
     examples: dict[str, dict[str, str | None]] = {
         "cell-cycle": {"model.bnet": "cell-cycle.bnet", "observations.csv": None},
+        "signalling": {"system.bnet": "signalling.bnet", "settings.toml": "signalling.toml"},
         "segment-polarity": {"problem.toml": "segment-polarity.toml"},
     }
     if name not in examples:

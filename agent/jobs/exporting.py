@@ -9,7 +9,7 @@ from ableloop.store.state import State
 
 
 def export_observations(state: State, path: Path) -> None:
-    rows = {_exported_id(state, name): seen for name, seen in state.observations.items()}
+    rows = {_exported_id(state, seen.id): seen for seen in state.counted()}
     write_observations(path, rows, state.genes)
 
 

@@ -39,8 +39,9 @@ def rate_diagnoses(
 def erratic_gene(evidence: Evidence, finding: Finding, name: str, gene: int) -> Diagnosis:
     message = (
         f"{name} varies between wells of the same state, and not as misreading would make it. "
-        "It probably has a regulator that is not measured: measure that too, or keep it fixed. "
-        "Failed wells, or a reporter that errs one way only, look the same: retract those wells."
+        "It probably has a regulator that is not measured: add it with `add-genes`, or keep it "
+        "fixed and retract these wells. Failed wells, or a reporter that errs one way only, look "
+        "the same."
     )
     wells = finding.clash[:_MOST_WELLS] or _errors(evidence, {gene: finding}, None)[1]
     return Diagnosis(kind="hidden-regulator", genes=(name,), wells=wells, message=message)

@@ -108,6 +108,8 @@ class WellCheck:
         inside, outside = (self._errors[among].sum(axis=0) for among in (wells, ~wells))
         rate = (outside + 1) / (self._read[~wells].sum(axis=0) + 2)
         genes = (inside > 1) & (surprise(inside, self._read[wells].sum(axis=0), rate) > _SUSPECT)
+        if 2 * genes.sum() >= len(genes):  # it acts on most genes, so no error there is chance
+            genes = inside > 0
         return {
             gene: np.flatnonzero(wells & self._errors[:, gene]).tolist()
             for gene in np.flatnonzero(genes).tolist()

@@ -14,22 +14,23 @@ class Cover:
     def __init__(self, candidates: Columns, ledger: Ledger, weights: Floats) -> None:
         free = candidates.outcomes[:, 0] | candidates.outcomes[:, 1]
         self._columns = np.ascontiguousarray(candidates.literals.T), free
-        self._demands = (
-            ledger.contexts,
-            ledger.owner,
-            ledger.want,
-            weights,
-            ledger.keep,
-            ledger.step,
-        )
+        self._demands = ledger.contexts, ledger.owner, ledger.want, weights
+        self._rates: tuple[Wants, Wants] = ledger.keep, ledger.step
         self.worths = np.zeros(free.shape[1] * 64)
-        _update(-1, self.worths, *self._columns, *self._demands)
+        self._update(-1)
 
     def take(self, candidate: int) -> Floats:
         """Count it as read. Returns what it was worth to each demand."""
-        gains = _update(candidate, self.worths, *self._columns, *self._demands)
+        gains = self._update(candidate)
         self.worths[candidate] = -np.inf
         return gains
+
+    def _update(self, taken: int) -> Floats:
+        (literals, free), (contexts, owner, want, weights) = self._columns, self._demands
+        keep, step = self._rates
+        return _update(
+            taken, self.worths, literals, free, contexts, owner, want, weights, keep, step
+        )
 
 
 @helper

@@ -11,6 +11,8 @@ from ableloop.logic.records.wording import CANNOT_EXCLUDE, TIME_SERIES
 from ableloop.store.checker.sets import Reading
 from ableloop.store.state import State
 
+_FIRST_RELEASE = "These are the first release's terms: no audit of stray wells or dead reporters."
+
 
 class Terms(Record):
     protocol: Literal["default", "paper", "steady"]
@@ -50,7 +52,7 @@ class Terms(Record):
             max_wrong_share=settings.get("max_wrong_share"),
             fixed_after_round=state.findings[gene].since_round,
             recorded=recorded,
-            bench_audits=state.bench is not None,
+            bench_audits=state.bench is not None or "max_wrong_share" in settings,
             reading=reading_of(state),
         )
 
@@ -91,6 +93,7 @@ class Terms(Record):
             f"Noise as set: {'estimate' if self.noise is None else self.noise}. Errors: {errors}.",
             f"Possible regulators: {considered or 'none'}.",
             f"Audits: {', '.join(claim.audits)}.",
+            *[_FIRST_RELEASE] * (not self.bench_audits),
         ]
 
 

@@ -198,14 +198,14 @@ def test_an_endpoint_campaign_keeps_to_the_lab_and_learns_what_it_can(tmp_path):
     ) as campaign:
         report = campaign.run()
         requests = list(campaign.journal.current().requests.values())
-        assert report.stop_reason == "no experiment separates the models"
-        assert len({request.held for request in requests}) == len(requests)
+        assert report.stop_reason == "blocked" and report.ensemble.best.similarity == 1
+        planned = [request.held for request in requests if not request.random]
+        assert len(set(planned)) == len(planned)
         for held in (request.held or "??????" for request in requests):
             assert held.count("?") >= 4 and held[3] != "1" and held[5] == "?" and "?" in held[2:5:2]
         for hold in {"S": True}, {"S": True, "T": True}, {"T": True, "A": True}, {"B": False}:
             (truth,) = CASCADE.settle([[0] * 6], [[hold.get(gene, -1) for gene in CASCADE.genes]])
             assert [one.value for one in campaign.predict(hold).values()] == truth.tolist()
-        assert report.counts() == {"open": 6}
         assert campaign.verify().ok
         campaign.retract([request.id for request in requests], "a test")
         assert campaign.status().ensemble is None

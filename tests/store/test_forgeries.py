@@ -62,6 +62,7 @@ def false_values(claim):
         "table": ["0110", "1111", "0011", "01"],
         "witnesses": [claim.witnesses[::-1], claim.witnesses[:1], ("Q9999",) * 4],
         "monotone_rows": [None if claim.monotone_rows else (0, 1, 2, 3), (0, 3)],
+        "claim": ["steady", "any-rule" if claim.monotone_rows else "monotone"],
         "fixed_after_round": [claim.fixed_after_round - 1, 99],
         "confirmations": [(), claim.confirmations[:3], ("Q0001", *claim.confirmations[1:])],
         "audits": [(), *without_each(claim.audits), (*claim.audits, "every-state")[-1:]],
