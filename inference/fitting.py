@@ -67,6 +67,7 @@ def fit_steps(
     rescue: bool = False,
     checkpoint: str | None = None,
     series: bool = False,
+    inputs: Sequence[int] = (),
     **execution: Any,
 ) -> Report:
     """The same for observations that are already checked, and may be from a time `series`."""
@@ -86,6 +87,8 @@ def fit_steps(
     findings = [finding_of(evidence, gene, rule, max_regulators) for gene, rule in enumerate(rules)]
     if series:
         findings = [_unless_it_only_waited(evidence, *pair) for pair in enumerate(findings)]
+    for gene in inputs:
+        findings[gene] = Finding.of_input(gene)
     reports = gene_reports(findings, genes)
     for gene, rule in _rescued(evidence, findings, max_regulators, checkpoint) if rescue else ():
         found = GeneReport.of(finding_of(evidence, gene, rule, max_regulators), genes)

@@ -25,8 +25,8 @@ def proposed(situation: Situation, recheck: bool) -> Situation:
     # Where the data conflict, a rule that outgrows the limit may only be fitting errors.
     sound = all(found.status != "conflicting" for found in earlier)
     abandoned = {g for g, found in enumerate(earlier) if found.too_wide and sound and not recheck}
-    fixed = abandoned | {gene for gene, found in enumerate(earlier) if found.status == "input"} & {
-        *situation.design.input_positions
+    fixed = abandoned | {
+        g for g in situation.design.input_positions if earlier[g].status == "input"
     }
     search = partial(best_rules, proposer=situation.proposer, certified=certified, abandoned=fixed)
     guesses, series = [found.rule for found in earlier], TIME_SERIES in situation.assumptions
@@ -39,7 +39,7 @@ def proposed(situation: Situation, recheck: bool) -> Situation:
         judged = {"hypothesis": verdict(evidence, gene, findings[gene])}
         findings[gene] = findings[gene].model_copy(update=judged)
     for gene in situation.design.input_positions:
-        findings[gene] = Finding(status="input", regulators=(gene,), table="01")
+        findings[gene] = Finding.of_input(gene)
     return replace(situation, evidence=evidence, findings=findings, results={})
 
 

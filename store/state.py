@@ -114,11 +114,12 @@ class State:
         return [one for one in plates if self.asked_in[one.wells[0]] > sound]
 
     def report(self) -> Report:
-        read_outs = read_outs_of(self.observations.values(), len(self.genes), self.counted())
+        counted = self.counted()
+        read_outs = read_outs_of(self.observations.values(), len(self.genes), counted)
         genes = gene_reports(self.findings, self.genes)
         followed = (
             (self.guesses[seen.id], seen.after)
-            for seen in self.counted()
+            for seen in counted
             if seen.id in self.guesses and self.requests[seen.id].was_followed(seen)
         )
         return Report(

@@ -15,6 +15,7 @@ from ableloop.agent.cli.ensembles import holds_in
 @options.noise
 @options.prior
 @options.proposer
+@options.inputs
 @click.option("--rescue", is_flag=True, help="Run D4, a heuristic, on unresolved genes.")
 @click.option("--config", type=options.PATH, help="A TOML file of settings, such as thresholds.")
 @options.table_options
@@ -27,6 +28,7 @@ def fit(
     noise: str | None,
     prior: Path | None,
     proposer: str | None,
+    inputs: list[str] | None,
     rescue: bool,
     config: Path | None,
     out: Path | None,
@@ -41,7 +43,13 @@ def fit(
     from ableloop.agent.cli.compiling import compile_notice
 
     settings = options.settings_of(
-        config, noise=noise, prior=prior, proposer=proposer, workers=workers, cluster=cluster
+        config,
+        noise=noise,
+        prior=prior,
+        proposer=proposer,
+        inputs=inputs,
+        workers=workers,
+        cluster=cluster,
     )
     holds = {text: holds_in(text) for text in predict}
     results = options.read_results(

@@ -88,7 +88,7 @@ def _is_uncalled(screen: Screen, chosen: Settings) -> bool:
 
 
 def _evidence(records: Sequence[Observation], chosen: Settings) -> Observations:
-    steps = Observations.of(records, len(chosen.genes))
+    steps = Observations.of(records, len(chosen.genes), chosen.input_positions)
     return steps.subset((steps.after != UNKNOWN).any(axis=1))
 
 
@@ -99,6 +99,7 @@ def _boolean_fit(chosen: Settings, steps: Observations, **options: Any) -> Repor
         steps,
         chosen.genes,
         chosen.proposer,
+        inputs=chosen.input_positions,
         prior=chosen.prior,
         max_regulators=chosen.max_regulators,
         checkpoint=chosen.checkpoint,

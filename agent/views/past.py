@@ -52,4 +52,5 @@ class Chronicle:
                 if head.position == entry.commit and point != progress[-1]:
                     progress.append(point)
             now: list[str] = [finding.status for finding in state.findings]
-            return Past(list(entries), list(changes), list(progress), [*statuses, now])
+            rounds = [then + ["open"] * (len(now) - len(then)) for then in statuses]  # genes added
+            return Past(list(entries), list(changes), list(progress), [*rounds, now])

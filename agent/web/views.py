@@ -20,6 +20,7 @@ from ableloop.agent.web.advice import next_step
 from ableloop.agent.web.gene_list import Choice, gene_list
 from ableloop.agent.web.links import Links
 from ableloop.agent.web.templating import Context, Paging, paged, render
+from ableloop.logic.errors import InputError
 from ableloop.logic.records.report import Report
 from ableloop.store.chain import Head
 from ableloop.store.state import State
@@ -119,6 +120,8 @@ class Views:
         state, name = self.state, self.campaign.genes[number]
         if at:
             dossiers = self._dossiers_at(at, self.campaign.head)
+            if number >= len(dossiers.state.genes):
+                raise InputError(f"{name} had not been added to the campaign then.")
             state, dossier = dossiers.state, dossiers.of(number)
         else:
             dossier = self.campaign.dossier(name)

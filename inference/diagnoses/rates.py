@@ -20,9 +20,9 @@ def rate_diagnoses(
 ) -> Iterator[Diagnosis]:
     for kind, message, read in _bench_wide(evidence):
         genes, wells = _errors(evidence, dict(enumerate(findings)), read)
-        yield Diagnosis(
-            kind=kind, genes=tuple(names[g] for g in genes), wells=wells, message=message
-        )
+        if genes:
+            named = tuple(names[gene] for gene in genes)
+            yield Diagnosis(kind=kind, genes=named, wells=wells, message=message)
     for gene, (name, found) in enumerate(zip(names, findings, strict=True)):
         if found.erratic:
             yield erratic_gene(evidence, found, name, gene)

@@ -60,6 +60,11 @@ class Finding(Record):
         """Whether more evidence could still raise the status."""
         return self.status in ("open", "unique") and not self.too_wide
 
+    @classmethod
+    def of_input(cls, gene: int) -> "Finding":
+        """It keeps the value that it is given."""
+        return cls(status="input", regulators=(gene,), table="01")
+
     @property
     def claim(self) -> Claim:
         return "steady" if self.steady else "monotone" if self.monotone else "any-rule"
