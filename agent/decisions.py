@@ -132,6 +132,7 @@ class Decisions:
         if certificates:
             self.draft.add(events.CertificatesIssued(certificates=tuple(certificates.values())))
         troubled = bool(stalled or situation.silent) or any(one.halts for one in diagnoses)
+        troubled |= any(one.discards for one in self.draft.state.thresholds.values())
         if reason := stop_reason(findings, spent, closing, troubled):
             self.draft.add(events.CampaignStopped(reason=reason))
         state = self.draft.state

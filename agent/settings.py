@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import Field, PrivateAttr, field_validator, model_validator
+from pydantic import Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
 from ableloop.agent.pacing import Pacing
 from ableloop.agent.settings_file import settings_text, strays
@@ -13,6 +13,9 @@ from ableloop.inference.ensemble.settings import Search
 from ableloop.inference.search.registry import proposer_named
 from ableloop.logic.errors import InputError
 from ableloop.logic.formats.files import read_toml
+from ableloop.logic.formats.models.by_extension import read_model
+from ableloop.logic.genes import GeneFinder
+from ableloop.logic.network import Network
 from ableloop.logic.records.calls import Assay
 from ableloop.logic.records.reagents import Shelf, Supplies
 from ableloop.logic.records.scales import readouts_by_gene
@@ -44,6 +47,18 @@ class Settings(Assay, Supplies, Pacing, Design):
     database: str | None = Field(None, repr=False)
     log_name: str | None = None
     oracle_options: dict[str, Any] = Field(default_factory=dict, repr=False)
+
+    @field_validator("model", mode="before")
+    @classmethod
+    def _read_model(cls, model: object, info: ValidationInfo) -> object:
+        """The rules are kept, not the file's name, so the log says what was tested."""
+        network = read_model(model) if isinstance(model, str | PathLike) else model
+        if not isinstance(network, Network):
+            return model
+        genes = info.data.get("genes", network.genes)
+        names = [genes[at] for at in map(GeneFinder(genes), network.genes)]
+        pairs = zip(names, network.expressions, strict=True)
+        return {gene: expression.text(names) for gene, expression in pairs}
 
     @field_validator("checkpoint", mode="before")
     @classmethod
@@ -93,7 +108,9 @@ class Settings(Assay, Supplies, Pacing, Design):
         values = dict(values)
         overruled = values.pop("overruled", {})
         try:
-            settings = validated(cls, values, source, unshown={"genes", "prior", "model", *_PRIVATE})
+            settings = validated(
+                cls, values, source, unshown={"genes", "prior", "model", *_PRIVATE}
+            )
         except InputError:
             for complaint in _misplaced(values):
                 raise InputError(f"{source}: {complaint}") from None

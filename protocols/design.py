@@ -2,16 +2,13 @@
 
 from collections.abc import Mapping
 from itertools import chain
-from os import PathLike
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from ableloop.inference.ensemble.settings import Search
-from ableloop.logic.formats.models.by_extension import read_model
 from ableloop.logic.formats.priors import checked_prior
 from ableloop.logic.genes import GeneFinder, checked_genes
-from ableloop.logic.network import Network
 from ableloop.logic.records.base import Record
 from ableloop.logic.records.claims import DEFAULT_RISKS
 from ableloop.logic.records.knowledge import Knowledge, known_rule
@@ -75,18 +72,6 @@ class Design(Record):
     @classmethod
     def _read_prior(cls, prior: object, info: ValidationInfo) -> object:
         return checked_prior(prior, info.data["genes"]) if "genes" in info.data else {}
-
-    @field_validator("model", mode="before")
-    @classmethod
-    def _read_model(cls, model: object, info: ValidationInfo) -> object:
-        """The rules are kept, not the file's name, so the log says what was tested."""
-        network = read_model(model) if isinstance(model, str | PathLike) else model
-        if not isinstance(network, Network):
-            return model
-        genes = GeneFinder(info.data.get("genes", network.genes))
-        names = [info.data.get("genes", network.genes)[genes(name)] for name in network.genes]
-        pairs = zip(names, network.expressions, strict=True)
-        return {gene: expression.text(names) for gene, expression in pairs}
 
     @model_validator(mode="after")
     def _limits_make_sense(self) -> Self:

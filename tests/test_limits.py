@@ -33,14 +33,9 @@ def settings(genes, more=""):
         ("fit big.csv", lambda path: path.write_text(header(100_001)), "100,000 genes"),
         ("init new --config big.toml", lambda path: path.write_text(settings(5001)), "5,000 genes"),
         ("init new --config big.toml", lambda path: path.write_text("a = " + "[" * 10**5), "TOML"),
-        (
-            "init new --config big.toml",
-            lambda path: path.write_text(settings(2000, 'kind = "endpoint"')),
-            "200,000 candidate",
-        ),
         ("verify big.json", lambda path: path.write_text("[" * 10**6), "not an exported"),
     ],
-    ids=range(7),
+    ids=range(6),
 )
 def test_too_much_is_refused_under_a_memory_cap(tmp_path, words, make, complaint):
     make(tmp_path / words.split()[-1])

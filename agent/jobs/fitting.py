@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _CLEANLY_CALLED = 0.9
 """Two clean peaks leave few levels between them. A gene with fewer calls than this is graded."""
+_OVERLAP = 0.01  # a misread regulator puts a well in a row that it never was in
 _READS_HIGH = (
     " It reads high when held off, as an inhibitor's target may. If low is on, give --readout."
 )
@@ -127,6 +128,7 @@ def _graded_genes(calls: Called) -> dict[int, bool]:
             unknown.update(gene for gene in seen.raw_after if seen.after[gene] == "?")
     return {
         gene: 1 - unknown[gene] / count < _CLEANLY_CALLED
+        or calls.thresholds[gene].overlap > _OVERLAP
         for gene, count in levels.items()
         if gene in usable
     }

@@ -126,7 +126,10 @@ def _proceedings(event: Event, state: State) -> _Told:
             yield event.closure, None, counted(len(event.ids), "well"), event.ids
         case events.ThresholdsSet():
             for gene, new in event.thresholds.items():
-                band = "off below {:.4g}, on above {:.4g}".format(*new.band) if new.band else "none"
+                low, high = ("on", "off") if new.low_is_on else ("off", "on")
+                band = "none"
+                if new.band:
+                    band = f"{low} below {new.band[0]:.4g}, {high} above {new.band[1]:.4g}"
                 yield "threshold", state.genes[gene], f"{band} ({new.origin})", ()
         case events.EnsembleFitted(report=report) if report:
             text = f"{counted(report.members, 'model')} of similarity {report.best.similarity:.4g}"

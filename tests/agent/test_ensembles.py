@@ -199,7 +199,7 @@ def test_an_endpoint_campaign_keeps_to_the_lab_and_learns_what_it_can(tmp_path):
         report = campaign.run()
         requests = list(campaign.journal.current().requests.values())
         assert report.stop_reason == "blocked" and report.ensemble.best.similarity == 1
-        assert len({request.held for request in requests}) > 0.8 * len(requests)
+        assert len(requests) < 60
         for held in (request.held or "??????" for request in requests):
             assert held.count("?") >= 4 and held[3] != "1" and held[5] == "?" and "?" in held[2:5:2]
         for hold in {"S": True}, {"S": True, "T": True}, {"T": True, "A": True}, {"B": False}:

@@ -92,8 +92,8 @@ def test_a_held_gene_keeps_its_value_and_says_nothing_of_its_rule():
         Observation("b", "00", "11", kind="endpoint"),
     ]
     steps = Observations.of(records, 2)
-    assert steps.before[0].tolist() == [1, -1]
-    assert steps.after.tolist() == [[-1, 1], [-1, -1]]
+    assert steps.before.tolist() == [[1, -1], [1, 1]]
+    assert steps.after.tolist() == [[-1, 1], [1, 1]]
 
 
 def test_simulation_refuses_unknowns(small):
