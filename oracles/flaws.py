@@ -47,7 +47,7 @@ class Flaws(Record):
     """What the levels are reported as."""
     update_chance: Chance = 1.0
     failed_knockdowns: Chance = 0.0
-    """The chance that a gene which is set or held off is not."""
+    """The chance that a gene which is set or held off is on."""
     hidden: tuple[str, ...] = ()
     """Genes that can be neither set nor read."""
     hidden_on: Chance = 0.5

@@ -53,9 +53,9 @@ def fit_table(
     fit = partial(_boolean_fit, chosen, noise=noise, series=series, rescue=rescue)
     report = fit(steps, workers=workers, cluster=cluster, progress=progress)
     report = report.with_thresholds(calls.thresholds)
-    if lacking := _lacking(report, graded):
+    if graded:
         levels = LevelFit(Wells.of(table, calls, chosen), table.genes, chosen.prior, progress)
-        return _merged(report, levels.report, lacking, calls.observations)
+        return _merged(report, levels.report, _lacking(report, graded), calls.observations)
     scorecard = _scorecard(calls.observations, chosen, partial(fit, workers=workers))
     return report.model_copy(update={"scorecard": scorecard})
 
@@ -139,7 +139,9 @@ def _lacking(report: Report, graded: dict[int, bool]) -> list[str]:
     return [
         name
         for at, (name, gene) in enumerate(report.genes.items())
-        if at in graded and (graded[at] or gene.rule is None or gene.status == "conflicting")
+        if at in graded
+        and gene.status != "input"
+        and (graded[at] or not gene.regulators or gene.status == "conflicting")
     ]
 
 
@@ -147,7 +149,10 @@ def _merged(
     boolean: Report, graded: Report, lacking: Sequence[str], records: Sequence[Observation]
 ) -> Report:
     """The other genes keep their Boolean rules, whose edges are added to those of the levels."""
-    genes = dict(boolean.genes)
+    genes = {
+        name: gene.model_copy(update={"levels": graded.genes[name].levels})
+        for name, gene in boolean.genes.items()
+    }
     for name in lacking:
         found, threshold = graded.genes[name], genes[name].threshold
         note = found.note + _READS_HIGH * bool(threshold and threshold.asks)

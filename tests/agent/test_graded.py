@@ -40,7 +40,7 @@ def steps(path, before, after):
 def test_partial_knock_downs_give_direct_rules_with_levels(table):
     report = fit_table(read_table(table))
     assert [report.genes[gene].rule for gene in "CDE"] == ["A | B", "C", "!D"]
-    assert report.counts() == {"open": 6} and report.genes["Flat"].rule is None
+    assert report.counts() == {"open": 3, "unique": 3} and report.genes["Flat"].rule is None
     assert "66 levels" in report.genes["Flat"].note
     assert report.genes["D"].levels.on == pytest.approx(130, rel=0.1)
     first = {(edge.source, edge.target, edge.sign) for edge in report.edges[:4]}
@@ -72,8 +72,10 @@ def test_an_ensemble_predicts_in_the_tables_units(table):
 
 def test_a_prior_limits_the_regulators_and_the_edges(table):
     report = fit_table(read_table(table), prior={"E": {"regulators": {"C": "-"}}})
-    assert report.genes["E"].rule == "!C"
-    assert {edge.source for edge in report.edges if edge.target == "E"} == {"C"}
+    assert report.genes["E"].rule == "!D" and "Against the prior" in report.genes["E"].note
+    levels = fit_levels(read_table(table), prior={"E": {"regulators": {"C": "-"}}}).report
+    assert levels.genes["E"].rule == "!C"
+    assert {edge.source for edge in levels.edges if edge.target == "E"} == {"C"}
 
 
 def test_an_inhibited_gene_is_off_whatever_it_reads(tmp_path):
