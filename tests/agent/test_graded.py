@@ -6,7 +6,7 @@ import pytest
 from ableloop.agent import ensemble, fit_levels, fit_table
 from ableloop.inference import fit
 from ableloop.inference.graded.holdout import scorecard_of
-from ableloop.logic import InputError, random_network, read_problem, read_table
+from ableloop.logic import InputError, parse_bnet, random_network, read_problem, read_table
 from benchmarks import graded
 from benchmarks.graded import write_endpoints
 from tests.helpers import cli, cli_json, write_rows
@@ -20,12 +20,12 @@ def pathway(hold, rng):
     a, b = left["A"], left["B"]
     c = (a + b - a * b) * left["C"]
     d = c * left["D"]
-    return 100 * (0.3 + np.array([a, b, c, d, 1 - d, 1])) * rng.lognormal(0, 0.15, len(GENES))
+    return 100 * (0.3 + np.array([a, b, c, d, 1 - d, 1])) * rng.lognormal(0, 0.35, len(GENES))
 
 
 @pytest.fixture
 def table(tmp_path):
-    sets = [some for size in range(3) for some in combinations("ABCD", size)] * 6
+    sets = [some for size in range(3) for some in combinations("ABCD", size)] * 20
     rng, holds = np.random.default_rng(0), [dict.fromkeys(some, 0) for some in sets]
     levels = np.array([pathway(hold, rng) for hold in holds])
     return write_endpoints(tmp_path / "levels.csv", holds, GENES, levels)
@@ -38,10 +38,11 @@ def steps(path, before, after):
 
 
 def test_partial_knock_downs_give_direct_rules_with_levels(table):
-    report = fit_table(read_table(table))
+    assert fit_table(read_table(table)).genes["D"].label == "open"
+    report = fit_levels(read_table(table)).report
     assert [report.genes[gene].rule for gene in "CDE"] == ["A | B", "C", "!D"]
-    assert report.counts() == {"open": 3, "unique": 3} and report.genes["Flat"].rule is None
-    assert "66 levels" in report.genes["Flat"].note
+    assert report.counts() == {"open": 6} and report.genes["Flat"].rule is None
+    assert "220 levels" in report.genes["Flat"].note
     assert report.genes["D"].levels.on == pytest.approx(130, rel=0.1)
     first = {(edge.source, edge.target, edge.sign) for edge in report.edges[:4]}
     assert first == {("A", "C", "+"), ("B", "C", "+"), ("C", "D", "+"), ("D", "E", "-")}
@@ -107,6 +108,19 @@ def test_true_rules_beat_the_baselines_on_steps(tmp_path, genes, rows):
     assert [edge.model_dump() for edge in plain.edges] == report["edges"] and not plain.scorecard
     wiring = {(s, name) for name, gene in plain.genes.items() for s in gene.regulators}
     assert {(edge.source, edge.target) for edge in plain.edges} == wiring
+
+
+def test_boolean_endpoints_are_predicted_from_their_holds_alone(tmp_path):
+    model = parse_bnet("A, A\nB, B\nC, A & !B\nD, !C\nE, D | B")
+    held = np.array(list(product((0, 1), (0, 1), (-1, 0, 1), (-1, 0, 1), [-1])))
+    rows = [
+        {"kind": "endpoint"}
+        | {f"hold:{gene}": "" if x < 0 else x for gene, x in zip("ABCDE", hold, strict=True)}
+        | {f"after:{gene}": int(x) for gene, x in zip("ABCDE", state, strict=True)}
+        for hold, state in zip(held, model.settle(0 * held, held), strict=True)
+    ]
+    card = fit_table(read_table(write_rows(tmp_path / "t.csv", rows))).scorecard
+    assert card.values == 60 and card.error < card.baselines.additive < card.baselines.mean
 
 
 def test_rules_that_fit_noise_are_called_no_better_first(tmp_path):
