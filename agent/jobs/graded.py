@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ableloop.agent.settings import Settings
 from ableloop.inference.graded.conditions import Conditions, Floats, Scale, is_log_normal
 from ableloop.inference.graded.holdout import FOLDS, Rows, scorecard_of
 from ableloop.inference.graded.model import Allowed, GradedModel, Progress
@@ -14,7 +15,7 @@ from ableloop.logic.errors import InputError
 from ableloop.logic.formats.tables.screen_groups import Screen
 from ableloop.logic.genes import GeneFinder
 from ableloop.logic.monotone import signs_of_rule
-from ableloop.logic.records.calls import Assay, Called, sites_of
+from ableloop.logic.records.calls import Called, sites_of
 from ableloop.logic.records.claims import Finding
 from ableloop.logic.records.knowledge import Knowledge, known_rule
 from ableloop.logic.records.observations import UNKNOWN, Observation, Values, values_of
@@ -38,12 +39,13 @@ class Wells:
     screen: Screen | None = None
 
     @classmethod
-    def of(cls, table: Results, calls: Called, assay: Assay) -> "Wells":
+    def of(cls, table: Results, calls: Called, settings: Settings) -> "Wells":
         """The endpoints, less their plates' offsets. A gene with no levels reads 0 and 1."""
         records = [seen for seen in calls.observations if seen.kind == "endpoint"]
         genes, sites = len(table.genes), sites_of(table)
         usable = usable_thresholds(calls)
-        held, after = conditions_of(records, genes), values_of([x.after for x in records], genes)
+        held = conditions_of(records, genes, settings.input_positions)
+        after = values_of([seen.after for seen in records], genes)
         levels = np.where(after == UNKNOWN, np.nan, after)
         levels[:, list({gene for seen in records for gene in seen.raw_after or ()})] = np.nan
         for row, seen in zip(levels, records, strict=True):
@@ -51,7 +53,7 @@ class Wells:
                 row[gene] = usable[gene].levelled(raw[gene], sites[seen.id].plate)
         directions = np.ones(genes)
         directions[[gene for gene, one in usable.items() if one.low_is_on]] = -1
-        logged = any(readout in LOGARITHMS for readout in assay.readouts(table).values())
+        logged = any(readout in LOGARITHMS for readout in settings.readouts(table).values())
         return cls(held, levels, Scale(not logged and is_log_normal(levels), directions))
 
     @classmethod
@@ -85,14 +87,15 @@ def _only_reads_high(calls: Called, gene: int) -> bool:
     return unknown and not marked and not could_be_ct(levels)
 
 
-def conditions_of(records: Sequence[Observation], genes: int) -> Values:
-    """The holds. A gene that is given a start and never read, such as a ligand, counts as held."""
+def conditions_of(records: Sequence[Observation], genes: int, inputs: Sequence[int] = ()) -> Values:
+    """The holds. An input counts as held, and so does a gene that is set but never read."""
     held = values_of([seen.held or "?" * genes for seen in records], genes)
     before = values_of([seen.before for seen in records], genes)
     unread = (values_of([seen.after for seen in records], genes) == UNKNOWN).all(axis=0)
     unread[list({gene for seen in records for gene in seen.raw_after or ()})] = False
     varied = (before == 0).any(axis=0) & (before == 1).any(axis=0)
-    return np.where((held == UNKNOWN) & unread & varied, before, held)
+    given = (unread & varied) | np.isin(range(genes), inputs)
+    return np.where((held == UNKNOWN) & given, before, held)
 
 
 class LevelFit:

@@ -73,7 +73,7 @@ def test_an_ensemble_predicts_in_the_tables_units(table):
 
 def test_a_prior_limits_the_regulators_and_the_edges(table):
     report = fit_table(read_table(table), prior={"E": {"regulators": {"C": "-"}}})
-    assert report.genes["E"].rule == "!D" and "Against the prior" in report.genes["E"].note
+    assert report.genes["E"].rule == "!C" and report.genes["E"].heuristic
     levels = fit_levels(read_table(table), prior={"E": {"regulators": {"C": "-"}}}).report
     assert levels.genes["E"].rule == "!C"
     assert {edge.source for edge in levels.edges if edge.target == "E"} == {"C"}
@@ -85,6 +85,16 @@ def test_an_inhibited_gene_is_off_whatever_it_reads(tmp_path):
     path = write_endpoints(tmp_path / "t.csv", holds, ["Kinase", "Substrate"], levels)
     report = fit_table(read_table(path))
     assert (report.genes["Substrate"].rule, report.edges[0].sign) == ("Kinase", "+")
+
+
+def test_an_input_that_is_also_read_still_counts_as_a_treatment(tmp_path):
+    noise = np.random.default_rng(0).normal(0, 0.6, (40, 2))
+    rows = [
+        {"kind": "endpoint", "before:EGF": at % 2, "after:EGF": x + at % 2, "after:ERK": y + at % 2}
+        for at, (x, y) in enumerate(noise)
+    ]
+    genes = fit_table(read_table(write_rows(tmp_path / "t.csv", rows)), inputs=["EGF"]).genes
+    assert (genes["EGF"].status, genes["ERK"].rule) == ("input", "EGF")
 
 
 def test_with_no_holds_there_are_edges_but_no_rule(tmp_path):
