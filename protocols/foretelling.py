@@ -53,8 +53,12 @@ def _plain(known: Values, reads: Values, asked: Values) -> tuple[Values, Values]
     read = reads != UNKNOWN
     means: Floats = (reads == 1).sum(axis=0) / np.maximum(1, read.sum(axis=0))
     centre = known.sum(axis=0) / max(1, len(known))
-    x, y = known - centre, (reads - means) * read
-    effects = (asked - centre) @ x.T @ np.linalg.solve(x @ x.T + np.eye(len(x)), y)
+    varied = centre % 1 > 0
+    x, new, y = (known - centre)[:, varied], (asked - centre)[:, varied], (reads - means) * read
+    if len(x) < len(x.T):  # the same fit, by the smaller system
+        effects = new @ x.T @ np.linalg.solve(x @ x.T + np.eye(len(x)), y)
+    else:
+        effects = new @ np.linalg.solve(x.T @ x + np.eye(len(x.T)), x.T @ y)
     return np.tile(means > 0.5, (len(asked), 1)).astype(np.int8), (means + effects > 0.5).astype(
         np.int8
     )

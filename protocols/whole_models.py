@@ -15,7 +15,9 @@ from ableloop.logic.clauses.tissue import Tissue
 from ableloop.logic.records.observations import UNKNOWN, Observation, values_of
 from ableloop.protocols.design import Design
 
-_SMALL, _LARGEST = 10, 30  # genes; beyond these the searches take over a second, and a minute
+_SMALL, _LARGEST = 10, 30  # genes; beyond these the searches cost more time than they are worth
+_FULL_SEARCH, _LEAST = 30, 300
+"""Read-outs and iterations. With more data each step costs more, so each round takes fewer."""
 
 
 def worth_fitting(design: Design, observations: Collection[Observation]) -> bool:
@@ -40,7 +42,9 @@ def problem_for(design: Design, observations: Collection[Observation]) -> Compil
 def fitted(design: Design, compiled: Compiled, earlier: Sequence[Model]) -> Ensemble:
     """Each search sets out from where it ended the last time."""
     seed = np.random.SeedSequence([design.seed, design.search.seed, compiled.task.read_outs])
-    changes = {"seed": int(seed.generate_state(1)[0]), "keep": 1}
+    share = min(1, _FULL_SEARCH / compiled.task.read_outs)
+    iterations = max(min(design.search.iterations, _LEAST), int(share * design.search.iterations))
+    changes = {"seed": int(seed.generate_state(1)[0]), "keep": 1, "iterations": iterations}
     job, tally = partial(search, compiled.task, design.search.model_copy(update=changes)), Tally()
     starts = [*earlier, *[()] * design.searches][: design.searches]
     with workers_of() as pool:
