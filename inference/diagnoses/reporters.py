@@ -12,7 +12,7 @@ from ableloop.logic.records.observations import UNKNOWN
 
 _LONG_RUN = 20
 """The planner tries both outputs of a rule, so this many equal read-outs in a row are unusual."""
-_PROOF = 12.0  # bits from repeats that now fail: odds of 4,000 to one, on top of the run itself
+_PROOF = 16.0  # bits from repeats that now fail; every gene is tested in every round
 _PROBES, _MOST_PROBES = 3, 9  # a round's usually give that proof; where errors are common, three
 _WORDS = ("off", "on")
 
