@@ -57,7 +57,8 @@ def share_right(network: Network, report: Report, holds: int, rng: np.random.Gen
     found = Network.from_rules(network.genes, rules)
     runs = [settle_asynchronously(found, starts, held, rng.spawn(UNSEEN)).states for _ in range(5)]
     scored = (held < 0) & ~truth.oscillating & ~np.isin(network.genes, inputs_of(network))
-    return float(((np.mean(runs, axis=0) > 0.5) == truth.states)[scored].mean())
+    right = ((np.mean(runs, axis=0) > 0.5) == truth.states)[scored]
+    return float(right.mean()) if len(right) else np.nan
 
 
 def scored(network: Network, report: Report, holds: int, case: Case, seconds=(0.0,)) -> Outcome:
@@ -97,7 +98,7 @@ def row(outcomes: list[Outcome]) -> tuple[str, ...]:
         f"{np.nanmean([one.exact for one in outcomes]):.1%}",
         f"{mean(one.certified for one in outcomes):.1%}",
         f"{wrong} of {issued:,}",
-        f"{mean(one.right for one in outcomes):.1%}",
+        f"{np.nanmean([one.right for one in outcomes]):.1%}",
         f"{mean(one.wells for one in outcomes):.0f}",
         f"{mean(one.rounds for one in outcomes):.1f}",
         f"{max(one.slowest for one in outcomes):.1f} s",

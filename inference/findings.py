@@ -9,12 +9,12 @@ from ableloop.inference.audits.variation import variation
 from ableloop.inference.certifier import lift_cert, objections
 from ableloop.inference.evidence.weighted import Evidence
 from ableloop.inference.executors import Each, each_gene
+from ableloop.inference.memory import both_ways, remembering_rule
 from ableloop.inference.search.proposer import Proposer
 from ableloop.inference.search.scoring import scorings_of
 from ableloop.inference.search.supports import find_supports
 from ableloop.inference.search.wiring import Wiring
 from ableloop.logic.records.claims import Finding
-from ableloop.logic.records.observations import numbered
 from ableloop.logic.rule import Rule, all_rows, set_bits
 
 _WIDE = 6
@@ -25,7 +25,7 @@ _CONTRADICTION = (
 )
 _MEMORY = (
     "It has rested both off and on while all the other genes were alike. It may remember its "
-    "past state, or follow a gene that was not read."
+    "past state, or follow a gene that was not read. Its rule is a guess."
 )
 _TOGETHER = "It errs in the same wells as other genes: they may share an unmeasured regulator."
 _NO_RULE = "No rule with at most {} regulators fits. Set `noise`, or raise `max_regulators`."
@@ -122,8 +122,10 @@ def _without_rule(evidence: Evidence, gene: int, max_regulators: int, last: Rule
         return Finding()
     if clash := evidence.contradiction(gene):
         return _conflict(evidence, clash, _CONTRADICTION)
-    if evidence.at_rest and (clash := _both_ways(evidence, gene)):
-        return _conflict(evidence, clash, _MEMORY)
+    if evidence.at_rest and (clash := both_ways(evidence, gene)):
+        guess = remembering_rule(evidence, gene)
+        rule = {"regulators": guess.regulators, "table": guess.outputs, "steady": True}
+        return _conflict(evidence, clash, _MEMORY).model_copy(update=rule)
     if last and last.width >= _WIDE:
         return _too_wide(evidence, gene, last, max_regulators)
     width, refunds = min(max_regulators, evidence.genes), np.zeros((2, evidence.genes))
@@ -132,15 +134,6 @@ def _without_rule(evidence: Evidence, gene: int, max_regulators: int, last: Rule
     ((nearest, _),) = find_supports(scorings_of(evidence, gene)[0], refunds, (), width, 1).last()
     clash = lift_cert(evidence, gene, nearest).clash
     return _conflict(evidence, clash, _NO_RULE.format(max_regulators)) if clash else Finding()
-
-
-def _both_ways(evidence: Evidence, gene: int) -> tuple[int, ...]:
-    """Two wells that rest in the same state, but for the gene itself."""
-    seen = evidence.observations
-    states = numbered(np.delete(seen.before, gene, axis=1))
-    off, on = (np.flatnonzero(seen.after[:, gene] == value) for value in (0, 1))
-    _, first, second = np.intersect1d(states[off], states[on], return_indices=True)
-    return (*off[first[:1]].tolist(), *on[second[:1]].tolist())
 
 
 def _too_wide(evidence: Evidence, gene: int, guess: Rule, max_regulators: int) -> Finding:

@@ -84,6 +84,7 @@ def test_memory_is_named_and_never_certified(tmp_path):
     conditions = {"naive": dict.fromkeys("MAB", False), "primed": dict.fromkeys("MAB", True)}
     report = run(tmp_path, network, inputs=["S", "R"], conditions=conditions)
     assert report.genes["M"].status == "conflicting" and "remember" in report.genes["M"].note
+    assert "M" in report.genes["M"].regulators
 
 
 def test_a_start_that_is_unknown_and_a_gene_that_is_never_read(tmp_path):
