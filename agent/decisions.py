@@ -16,7 +16,7 @@ from ableloop.protocols import faults
 from ableloop.protocols.assessment import Doubts, assess
 from ableloop.protocols.choice import protocol_of
 from ableloop.protocols.foretelling import guesses_for
-from ableloop.protocols.planning.rounds import budget_spent, next_round
+from ableloop.protocols.planning.rounds import Planner, budget_spent, next_round
 from ableloop.protocols.proposals import proposed
 from ableloop.protocols.situation import Situation
 from ableloop.protocols.stopping import stall, stop_reason
@@ -70,15 +70,21 @@ class Decisions:
             stalled = stall(
                 situation, state.spent - state.attended.spent, state.latest_bad_plates()
             )
-        planner, failed = protocol_of(self.settings).plan, closed_as(state, "failed")
-        requests = (
-            [] if stalled else next_round(situation, state.requests.values(), failed, planner)
+        if (
+            stalled or not self._asked(situation, protocol_of(self.settings).plan)
+        ) and not expected:
+            self._conclude(proposed(situation, recheck=False), True, Doubts(), stalled)
+
+    def _asked(self, situation: Situation, planner: Planner) -> bool:
+        """Whether the planner had a round to ask for."""
+        state = self.draft.state
+        requests = next_round(
+            situation, state.requests.values(), closed_as(state, "failed"), planner
         )
         if requests:
             guesses = guesses_for(situation, requests)
             self.draft.add(events.RoundPlanned(requests=tuple(requests), guesses=guesses))
-        elif not expected:
-            self._conclude(proposed(situation, recheck=False), True, Doubts(), stalled)
+        return bool(requests)
 
     def _situation(self) -> Situation:
         state = self.draft.state

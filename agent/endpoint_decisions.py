@@ -1,10 +1,16 @@
-"""Beside the rules of an endpoint campaign, an ensemble of whole models, where that helps."""
+"""What only an endpoint campaign decides: how to bear weak reagents, and its ensemble."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ableloop.agent.decisions import Decisions
+from ableloop.agent.jobs.graded import Wells
+from ableloop.agent.jobs.weak_reagents import WeakReagents, weak_reagents
+from ableloop.logic.records.calls import Called
+from ableloop.logic.records.faults import NEEDS_ATTENTION
+from ableloop.logic.records.scales import readouts_by_gene
 from ableloop.logic.records.thresholds import Threshold
+from ableloop.protocols.steady import Steady
 from ableloop.protocols.whole_models import fitted, problem_for, worth_fitting
 from ableloop.store import events
 from ableloop.store.state import State
@@ -13,7 +19,41 @@ from ableloop.store.state import State
 @dataclass
 class EndpointDecisions(Decisions):
     def reassess(self, earlier: State, suggested: Mapping[int, Threshold] | None = None) -> None:
-        super().reassess(earlier, suggested)
+        self._set_thresholds(suggested or {})
+        if weak := self._weak_reagents():
+            self._only_guess(weak)
+        else:
+            super().reassess(earlier, suggested)
+        self._refit_ensemble(earlier)
+
+    def advance(self) -> None:
+        """Audits mean nothing while reagents are weak, so random holds fill the budget."""
+        state = self.draft.state
+        if not any(one.kind == "failed-perturbations" for one in state.diagnoses()):
+            super().advance()
+        elif not self._asked(self._situation(), Steady().survey) and not state.pending:
+            self.draft.add(events.CampaignStopped(reason=NEEDS_ATTENTION))
+
+    def _weak_reagents(self) -> WeakReagents | None:
+        state, settings = self.draft.state, self.settings
+        if not state.thresholds:
+            return None
+        calls = Called(state.counted(), state.thresholds)
+        readouts = readouts_by_gene(settings.readout, settings.genes)
+        return weak_reagents(Wells.at(state.sites, readouts, calls, settings), calls, settings)
+
+    def _only_guess(self, weak: WeakReagents) -> None:
+        state = self.draft.state
+        for gene in state.certificates.copy():
+            self.draft.add(events.CertificateRevoked(gene=gene, reason="knock-downs are partial"))
+        now = {"since_round": state.rounds}
+        findings = (found.model_copy(update=now) for found in weak.findings)
+        self._record(dict(enumerate(findings)), state.noise)
+        bench = events.BenchAssessed(errors=state.error_model(), diagnoses=(weak.diagnosis,))
+        if bench != state.bench:
+            self.draft.add(bench)
+
+    def _refit_ensemble(self, earlier: State) -> None:
         state, settings = self.draft.state, self.settings
         if (state.observations, state.settings) == (earlier.observations, earlier.settings):
             return

@@ -35,6 +35,10 @@ class Flaws(Record):
     """If given, read-outs are log-normal levels, whose natural logarithms have this deviation."""
     fold: float = Field(10.0, gt=1, le=1e6)
     """With `sigma`, the on level over the off level."""
+    hill: float | None = Field(None, ge=1, le=20)
+    """If given, genes at rest respond gradually, with this Hill coefficient."""
+    efficacy: Chance = 1.0
+    """With `hill`, the share of a gene that holding it off removes."""
     baselines: Deviation = 0.0
     """How far the genes' off levels differ from each other."""
     plate_offsets: Deviation = 0.0
@@ -75,6 +79,8 @@ class Flaws(Record):
         shifts = self.baselines or self.plate_offsets or self.gene_offsets or self.drift
         if shifts and not self.gives_levels:
             raise ValueError("baselines, offsets and drift shift levels: give `sigma` too")
+        if (self.hill and not self.sigma) or (self.efficacy < 1 and not self.hill):
+            raise ValueError("`efficacy` needs `hill`, and `hill` needs `sigma`")
         return self
 
     @property
@@ -82,7 +88,7 @@ class Flaws(Record):
         return bool(self.spread or self.sigma)
 
     def levels(
-        self, values: Values, query: Query, genes: Sequence[str], rng: np.random.Generator
+        self, values: Values | Floats, query: Query, genes: Sequence[str], rng: np.random.Generator
     ) -> Floats:
         """With `sigma`, shifts are in natural logarithms too."""
         readouts = readouts_by_gene(self.readout, genes)
@@ -92,7 +98,7 @@ class Flaws(Record):
             values = np.where(np.isin(kinds, FALLING), 1 - values, values)
             return np.asarray(rng.normal(values, self.spread or 0) + shifts).round(4)
         values = np.where(kinds == "inverse", 1 - values, values)
-        levels = _OFF * np.exp(rng.normal(values * np.log(self.fold), self.sigma) + shifts)
+        levels = _OFF * np.exp(rng.normal(np.log1p(values * (self.fold - 1)), self.sigma) + shifts)
         logs = np.where(kinds == "ct", _SINGLE_COPY - np.log2(levels), np.log2(levels))
         return np.asarray(np.where(np.isin(kinds, LOGARITHMS), logs, levels), float).round(4)
 

@@ -18,6 +18,7 @@ from ableloop.logic.records.results import Result, Results
 from ableloop.logic.validation import validated
 from ableloop.oracles.flaws import Flaws
 from ableloop.oracles.interface import Abilities, Delivery
+from ableloop.oracles.responses import Floats, activities
 
 MODEL_FILE = "oracle/model.bnet"
 
@@ -66,9 +67,13 @@ class Simulator:
                 np.array([rng.random(before.shape[1]) for rng in rngs]) >= self.flaws.update_chance
             )
             after = np.where(lags, before, self.network.step(before))
+        graded = self._graded(pending, before, after)
         sources = sorted(self.flaws.sources(pending))
         rows = [
-            self._read(pending[at], after[well, self._visible], rngs[at]) for at, well in sources
+            self._read(
+                pending[at], after[well, self._visible], graded[well, self._visible], rngs[at]
+            )
+            for at, well in sources
         ]
         yield Delivery(Results(self.genes, rows, "simulator"))
 
@@ -93,11 +98,22 @@ class Simulator:
         found = settle_asynchronously(self.network, before, np.where(fixed, before, UNKNOWN), rngs)
         return np.where(found.oscillating & (not self.flaws.snapshots), UNKNOWN, found.states)
 
-    def _read(self, query: Query, true: Values, rng: np.random.Generator) -> Result:
+    def _graded(self, pending: Sequence[Query], before: NDArray[np.bool_], after: Values) -> Floats:
+        """The genes' activities, which are just 0 and 1 unless `hill` is given."""
+        if not self.flaws.hill or pending[0].kind == "step":
+            return after.astype(float)
+        held = np.array([np.isin(self.network.genes, [*query.held]) for query in pending])
+        given = np.array([np.isin(self.network.genes, [*query.inputs]) for query in pending])
+        fixed = np.where(given | (held & before), before, np.nan)
+        left = 1 - self.flaws.efficacy * held
+        return activities(self.network, (after == 1).astype(float), fixed, left, self.flaws.hill)
+
+    def _read(self, query: Query, true: Values, graded: Floats, rng: np.random.Generator) -> Result:
         flaws, as_asked = self.flaws, "=" * len(true)
         values = flaws.misread(true, query, self.genes, rng)
         if not flaws.gives_levels:
             return Result(query.id, as_asked, texts_of(values[None])[0])
-        levels = flaws.levels(values, query, self.genes, rng).tolist()
+        activity = np.where(values == true, graded, values).clip(0)
+        levels = flaws.levels(activity, query, self.genes, rng).tolist()
         raw = {gene: levels[gene] for gene in np.flatnonzero(values != UNKNOWN).tolist()}
         return Result(query.id, as_asked, "?" * len(true), raw_after=raw)

@@ -16,6 +16,7 @@ from ableloop.protocols.situation import Situation
 _ROUND = 24  # two rows of a plate. Fewer would save few wells, and cost more days
 _GROWTH = 6  # later rounds add a sixth to the data
 _DRAWN = 2  # random experiments in each round, on which the bound that needs no prior rests
+_PLATE, _SURVEY = 96, 384  # wells in a round of random holds, and in all if there is no budget
 _ALLOWANCE = 1000  # wells, which is what a lab will spend unless its budget says otherwise
 
 
@@ -33,6 +34,12 @@ class Steady(Protocol):
             yield planned
             if twice and not planned.choice.record and not planned.why.startswith("Repeats"):
                 yield planned._replace(random=False)
+
+    def survey(self, situation: Situation) -> Iterator[Planned]:
+        """Random holds, for a fit of levels."""
+        within = situation.design.budget is not None or situation.spent < _SURVEY
+        size = (situation.design.round_size or _PLATE) // situation.design.replicates
+        return islice(screen(self.bench(situation), "Random holds, to fit levels"), size * within)
 
     def first_size(self, situation: Situation) -> int:
         return _ROUND

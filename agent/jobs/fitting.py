@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING, Any
 from ableloop.agent.calling import called
 from ableloop.agent.jobs.graded import LevelFit, Wells, usable_thresholds
 from ableloop.agent.jobs.scoring import endpoint_scorecard, step_scorecard
+from ableloop.agent.jobs.weak_reagents import WeakReagents, weak_reagents
 from ableloop.agent.settings import Settings
 from ableloop.logic.errors import InputError
 from ableloop.logic.formats.tables.frames import read_frame
 from ableloop.logic.formats.tables.screen_groups import Screen
 from ableloop.logic.records.calls import Called
 from ableloop.logic.records.observations import UNKNOWN, Observation, Observations
-from ableloop.logic.records.report import Report
+from ableloop.logic.records.report import GeneReport, Report
 from ableloop.logic.records.results import Results
-from ableloop.logic.records.scores import Scorecard, edges_of
+from ableloop.logic.records.scores import Scorecard, edges_of, ranked
 from ableloop.logic.records.wording import TIME_SERIES
 
 if TYPE_CHECKING:
@@ -54,8 +55,11 @@ def fit_table(
     report = fit(steps, workers=workers, cluster=cluster, progress=progress)
     report = report.with_thresholds(calls.thresholds)
     if graded:
-        levels = LevelFit(Wells.of(table, calls, chosen), table.genes, chosen.prior, progress)
-        return _merged(report, levels.report, _lacking(report, graded), calls.observations)
+        wells = Wells.of(table, calls, chosen)
+        levels = LevelFit(wells, table.genes, chosen.prior, progress).report
+        if weak := weak_reagents(wells, calls, chosen):
+            return _by_doses(levels, weak).with_thresholds(calls.thresholds)
+        return _merged(report, levels, _lacking(report, graded), calls.observations)
     scorecard = _scorecard(calls.observations, chosen, partial(fit, workers=workers))
     return report.model_copy(update={"scorecard": scorecard})
 
@@ -143,6 +147,25 @@ def _lacking(report: Report, graded: dict[int, bool]) -> list[str]:
         and gene.status != "input"
         and (graded[at] or not gene.regulators or gene.status == "conflicting")
     ]
+
+
+def _by_doses(graded: Report, weak: WeakReagents) -> Report:
+    """The rules on measured levels, whose edges go before all the others."""
+    genes = dict(graded.genes)
+    for (name, gene), found in zip(graded.genes.items(), weak.findings, strict=True):
+        if found.rule:
+            kept = {
+                "levels": gene.levels,
+                "read_outs": gene.read_outs,
+                "heuristic": found.status == "open",
+            }
+            genes[name] = GeneReport.of(found, list(genes)).model_copy(update=kept)
+    ruled = {(edge.source, edge.target): edge for edge in edges_of(genes)}
+    scores = {(edge.source, edge.target): edge for edge in graded.edges} | ruled
+    edges = ranked(
+        (*pair, edge.sign, (edge.score + (pair in ruled)) / 2) for pair, edge in scores.items()
+    )
+    return graded.model_copy(update={"genes": genes, "edges": edges, "diagnoses": [weak.diagnosis]})
 
 
 def _merged(

@@ -18,10 +18,11 @@ from ableloop.logic.monotone import signs_of_rule
 from ableloop.logic.records.calls import Called, sites_of
 from ableloop.logic.records.claims import Finding
 from ableloop.logic.records.knowledge import Knowledge, known_rule
+from ableloop.logic.records.level_columns import Site
 from ableloop.logic.records.observations import UNKNOWN, Observation, Values, values_of
 from ableloop.logic.records.report import GeneReport, Report
 from ableloop.logic.records.results import Results
-from ableloop.logic.records.scales import LOGARITHMS, could_be_ct
+from ableloop.logic.records.scales import LOGARITHMS, Readout, could_be_ct
 from ableloop.logic.records.scores import OffAndOn, Scorecard
 from ableloop.logic.records.thresholds import ReadOuts, Threshold
 
@@ -40,10 +41,19 @@ class Wells:
 
     @classmethod
     def of(cls, table: Results, calls: Called, settings: Settings) -> "Wells":
+        return cls.at(sites_of(table), settings.readouts(table), calls, settings)
+
+    @classmethod
+    def at(
+        cls,
+        sites: Mapping[str, Site],
+        readouts: Mapping[int, Readout],
+        calls: Called,
+        settings: Settings,
+    ) -> "Wells":
         """The endpoints, less their plates' offsets. A gene with no levels reads 0 and 1."""
         records = [seen for seen in calls.observations if seen.kind == "endpoint"]
-        genes, sites = len(table.genes), sites_of(table)
-        usable = usable_thresholds(calls)
+        genes, usable = len(settings.genes), usable_thresholds(calls)
         held = conditions_of(records, genes, settings.input_positions)
         after = values_of([seen.after for seen in records], genes)
         levels = np.where(after == UNKNOWN, np.nan, after)
@@ -53,7 +63,7 @@ class Wells:
                 row[gene] = usable[gene].levelled(raw[gene], sites[seen.id].plate)
         directions = np.ones(genes)
         directions[[gene for gene, one in usable.items() if one.low_is_on]] = -1
-        logged = any(readout in LOGARITHMS for readout in settings.readouts(table).values())
+        logged = any(readout in LOGARITHMS for readout in readouts.values())
         return cls(held, levels, Scale(not logged and is_log_normal(levels), directions))
 
     @classmethod
@@ -109,7 +119,7 @@ class LevelFit:
         progress: Progress | None = None,
     ) -> None:
         self._wells, self._genes, self._find = wells, genes, GeneFinder(genes)
-        self._allowed = _allowed(prior, self._find)
+        self._allowed = allowed_by(prior, self._find)
         self._model = GradedModel.fit(wells.conditions(), self._allowed, progress)
 
     def predict(self, hold: Mapping[str, bool]) -> dict[str, float]:
@@ -176,7 +186,7 @@ class LevelFit:
         return f"A best fit to {levels}, whose effects add up more than they switch."
 
 
-def _allowed(prior: Mapping[str, Knowledge], find: GeneFinder) -> Allowed:
+def allowed_by(prior: Mapping[str, Knowledge], find: GeneFinder) -> Allowed:
     allowed = {}
     for name, known in prior.items():
         signs: dict[int, str] = {

@@ -12,6 +12,7 @@ from ableloop.logic.records.scales import FALLING, Readout, could_be_ct
 
 Direction = Literal["rising", "falling", "direction unknown", "direction disputed"]
 
+_PARTLY_DOWN = 0.15  # of the gap between the peaks: more than a few wells differ by chance
 _AGREED = 0.8  # of held wells, since one hold in five may fail
 
 
@@ -76,5 +77,17 @@ def _shown_by_holds(profile: Profile, peaks: Peaks | None) -> tuple[Direction | 
     high = profile.values[held] > peaks.band().mean()
     if 1 - _AGREED < (rising := np.mean(high == on)) < _AGREED:
         return None, False
+    if not on.any() and _is_partly_down(profile, peaks):
+        return None, False
     both_ways = on.any() and not on.all() and high.any() and not high.all()
     return "rising" if rising > 0.5 else "falling", bool(both_ways)
+
+
+def _is_partly_down(profile: Profile, peaks: Peaks) -> bool:
+    """Whether wells held off read clearly below the free gene's high level, as weak reagents do."""
+    values, held = profile.values, profile.column.holds != "?"
+    high, low = values[~held & (values > peaks.band().mean())], values[values < peaks.band().mean()]
+    if not (len(high) and len(low)) or could_be_ct(profile.column.numbers):
+        return False
+    top = np.median(high)
+    return bool(top - np.median(values[held]) > _PARTLY_DOWN * (top - np.median(low)))

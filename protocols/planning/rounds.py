@@ -14,6 +14,8 @@ from ableloop.protocols.design import MAX_ROUND_SIZE, Design
 from ableloop.protocols.planning.plates import laid_out, room_for
 from ableloop.protocols.situation import Situation
 
+Planner = Callable[[Situation], Iterator[Planned]]
+
 MAX_ATTEMPTS = 3  # a well that fails three times is not failing by chance
 
 
@@ -21,7 +23,7 @@ def next_round(
     situation: Situation,
     issued: Collection[Request],
     failed: Sequence[Request],
-    planner: Callable[[Situation], Iterator[Planned]],
+    planner: Planner,
 ) -> list[Request]:
     """`issued` are all earlier requests, and `failed` those of them that failed."""
     design = situation.design

@@ -193,3 +193,18 @@ def test_the_example_runs_from_the_first_sheet_to_a_prediction(tmp_path):
         "predict", tmp_path / "trial", "--start", "EGF=1", "--hold", "PI3K=0", "--hold", "RAF=0"
     ).stdout
     assert any(line.split()[:2] == ["apoptosis", "on"] for line in found.splitlines())
+
+
+@pytest.mark.parametrize("efficacy", [0.6, 1])
+def test_partial_knock_downs_are_named_and_give_direct_edges_but_no_certificate(tmp_path, efficacy):
+    graded = {"hill": 3, "sigma": 0.25, "efficacy": efficacy}
+    report = run(tmp_path / "c", oracle_options=graded, noise="estimate", budget=384)
+    assert len(compare(report, SIGNAL).inexact) <= 1
+    if efficacy == 1:
+        assert certified(report) and not report.diagnoses
+        return
+    assert [one.kind for one in report.diagnoses] == ["failed-perturbations"]
+    assert report.stop_reason == "needs attention" and not certified(report)
+    cli("export", tmp_path / "c", "--observations", "--out", tmp_path / "wells.csv")
+    fitted = cli_json("fit", tmp_path / "wells.csv", "--inputs", "EGF,insulin")
+    assert fitted["genes"]["ERK"]["rule"] == "RAF" and fitted["diagnoses"]

@@ -1,0 +1,33 @@
+"""A model's graded counterpart: Hill responses, and knock-downs that leave part of a gene.
+
+Rules become their multilinear interpolations, as in Wittmann et al. (2009), BMC Syst Biol 3:98.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ableloop.logic.network import Network
+
+Floats = NDArray[np.float64]
+
+_HALF = 0.4  # the share of a regulator at which its effect is about half
+_SWEEPS = 60  # half-way moves; a chain of twenty genes has settled by then
+
+
+def activities(
+    network: Network, starts: Floats, fixed: Floats, left: Floats, hill: float
+) -> Floats:
+    """From 0 to 1, for each well. `fixed` is NaN for a free gene, of which a share is `left`."""
+    rules = [expression.rule() for expression in network.expressions]
+    tables = [np.array(list(rule.outputs), float) for rule in rules]
+    levels = np.where(np.isnan(fixed), starts * left, fixed)
+    for _ in range(_SWEEPS):
+        effects = levels**hill * (1 + _HALF**hill) / (levels**hill + _HALF**hill)
+        targets = np.empty_like(levels)
+        for gene, (rule, table) in enumerate(zip(rules, tables, strict=True)):
+            rows = np.tile(table, (len(levels), 1))
+            for regulator in rule.regulators:
+                rows = rows[:, ::2] + (rows[:, 1::2] - rows[:, ::2]) * effects[:, [regulator]]
+            targets[:, gene] = rows[:, 0]
+        levels = np.where(np.isnan(fixed), (levels + targets * left) / 2, fixed).clip(0, 1)
+    return levels
