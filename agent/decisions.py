@@ -77,10 +77,9 @@ class Decisions:
 
     def _asked(self, situation: Situation, planner: Planner) -> bool:
         """Whether the planner had a round to ask for."""
-        state = self.draft.state
-        requests = next_round(
-            situation, state.requests.values(), closed_as(state, "failed"), planner
-        )
+        state, spare = self.draft.state, protocol_of(self.settings).spare(situation)
+        failed = closed_as(state, "failed")
+        requests = next_round(situation, state.requests.values(), failed, planner, spare)
         if requests:
             guesses = guesses_for(situation, requests)
             self.draft.add(events.RoundPlanned(requests=tuple(requests), guesses=guesses))

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import ClassVar
 
 from ableloop.protocols.audits.base import Audit, Review
-from ableloop.protocols.benches.base import Bench, Planned
+from ableloop.protocols.benches.base import Bench, Choice, Planned
 from ableloop.protocols.benches.free import FreeBench
 from ableloop.protocols.benches.limited import LimitedBench
 from ableloop.protocols.benches.recorded import RecordedBench
@@ -27,6 +27,13 @@ class Protocol(ABC):
             return islice(self.later_round(situation, bench), design.round_size)
         size = design.first_round or self.first_size(situation)
         return islice(self.first_round(situation, bench), size)
+
+    def spare(self, situation: Situation) -> Iterator[Choice]:
+        """Random experiments, from a stream of their own. A table's rows cost no plates."""
+        if situation.recorded is None:
+            bench = self.bench(situation)
+            bench.rng = situation.rng("spare", situation.rounds)
+            yield from iter(bench.drawn, None)
 
     def bench(self, situation: Situation) -> Bench:
         rng = situation.rng("round", situation.rounds)

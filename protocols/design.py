@@ -45,6 +45,8 @@ class Design(Record):
     round_size: int | None = Field(None, ge=1, le=MAX_ROUND_SIZE)
     plate_wells: Literal[96, 384] = 96
     skip_edge: bool = False
+    full_plates: bool = False
+    one_condition_per_plate: bool = False
     controls: int = Field(0, ge=0, le=48)
     replicates: int = Field(1, ge=1, le=12)
     searches: int = Field(16, ge=2, le=64)

@@ -8,6 +8,7 @@ from ableloop.protocols.benches.base import Bench, Planned
 from ableloop.protocols.benches.settled import SettledBench
 from ableloop.protocols.default import Default
 from ableloop.protocols.planning.endpoints import aims_of, covering_round
+from ableloop.protocols.planning.plates import whole_plates
 from ableloop.protocols.planning.queries import for_unread_genes, screen
 from ableloop.protocols.planning.repeats import for_the_estimate, repeated
 from ableloop.protocols.planning.rounds import room
@@ -59,6 +60,8 @@ class Steady(Protocol):
             return
         copies = 1 + (situation.evidence.model.confirmed and situation.design.replicates == 1)
         size = situation.design.round_size or max(_ROUND, situation.spent // _GROWTH // copies)
+        wells = copies * situation.design.replicates
+        size = whole_plates(situation.design, size * wells) // wells
         size = max(1, min(size, room(situation) // copies // situation.design.replicates))
         planned = list(self._aimed(situation, bench, size)) or list(
             for_unread_genes(situation, bench)

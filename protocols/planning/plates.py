@@ -28,6 +28,12 @@ def room_for(design: Design, wells: int) -> int:
     return wells - plates * design.controls - min(rest, design.controls)
 
 
+def whole_plates(design: Design, experiments: int) -> int:
+    """So many experiments, rounded up to whole plates if the lab wants those full."""
+    per_plate = len(wells_of(design)) - design.controls if design.full_plates else 1
+    return -(-experiments // per_plate) * per_plate
+
+
 def laid_out(
     design: Design,
     requests: Sequence[Request],

@@ -6,6 +6,7 @@ from math import isqrt
 
 from ableloop.protocols.audits.base import Reviewer
 from ableloop.protocols.benches.base import Bench, Planned
+from ableloop.protocols.planning.plates import whole_plates
 from ableloop.protocols.planning.priorities import Priorities
 from ableloop.protocols.planning.repeats import repeated
 from ableloop.protocols.planning.rounds import room
@@ -49,6 +50,10 @@ def packed_round(situation: Situation, bench: Bench, review: Reviewer) -> Iterat
     for state in situation.outstanding.pending:
         priorities.strike(state)
     least, most = _round_size(situation, priorities)
+    if situation.design.full_plates:  # aimed wells fill it better than random ones
+        most = whole_plates(situation.design, most * situation.design.replicates)
+        most //= situation.design.replicates
+        most = max(1, most - SMALL_ROUND)  # which leaves room for repeats and random states
     most = min(most, room(situation))
     repeats = (repeat for wants in priorities.wants for repeat in wants.repeats)
     special = [

@@ -1,6 +1,7 @@
 """A round as it goes to the oracle: retries and new experiments, within the budget, with ids."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count, islice
 
@@ -8,14 +9,15 @@ import numpy as np
 
 from ableloop.logic.records.observations import texts_of, values_of
 from ableloop.logic.records.queries import Request
-from ableloop.protocols.benches.base import Planned
+from ableloop.protocols.benches.base import Choice, Planned
 from ableloop.protocols.benches.forcing import Limits
 from ableloop.protocols.design import MAX_ROUND_SIZE, Design
-from ableloop.protocols.planning.plates import laid_out, room_for
+from ableloop.protocols.planning.plates import laid_out, room_for, whole_plates
 from ableloop.protocols.situation import Situation
 
 Planner = Callable[[Situation], Iterator[Planned]]
 
+_TRIES = 3  # times the draws that should give enough experiments of one condition
 MAX_ATTEMPTS = 3  # a well that fails three times is not failing by chance
 
 
@@ -24,8 +26,12 @@ def next_round(
     issued: Collection[Request],
     failed: Sequence[Request],
     planner: Planner,
+    spare: Iterator[Choice],
 ) -> list[Request]:
-    """`issued` are all earlier requests, and `failed` those of them that failed."""
+    """`issued` are all earlier requests, and `failed` those of them that failed.
+
+    `spare` are random experiments, for a lab that wants its plates full.
+    """
     design = situation.design
     ids = {request.id for request in issued} if failed else set()
     barred = set(texts_of(situation.outstanding.infeasible)) if design.kind == "step" else set()
@@ -46,31 +52,67 @@ def next_round(
     for planned in islice(
         planner(situation), (room(situation) - len(retries)) // design.replicates
     ):
-        request = _request(design, planned)
-        requests += [request] + [replace(request, role="replicate", random=False)] * (
-            design.replicates - 1
-        )
+        requests += _replicated(design, planned)
     if not requests:
         return []
-    earlier = (request for request in issued if request.role == "control")
-    untreated = min(reversed(requests), key=lambda request: len(request.forced))
-    model = next(filter(feasible, earlier), untreated)
-    control = replace(
-        model, id="", why="Control: the same state on every plate", role="control", random=False
-    )
-    plates = len({request.plate for request in issued})
+    plates, left = len({request.plate for request in issued}), _wells_left(situation)
+    controls = [request for request in issued if request.role == "control" and feasible(request)]
+    rng, wells = situation.rng("plates", plates), list[Request]()
+    for group in _by_condition(design, requests):
+        most = room_for(design, left - len(wells))
+        if design.full_plates:
+            group += _filling(design, group, spare, min(most, whole_plates(design, len(group))))
+        if group := group[:most]:
+            used = plates + len({request.plate for request in wells})
+            wells += laid_out(design, group, _control(design, group, controls), used, rng)
     numbers = count(1 + sum("-" not in request.id for request in issued))
-    return [
-        replace(request, id=request.id or f"Q{next(numbers):04}")
-        for request in laid_out(design, requests, control, plates, situation.rng("plates", plates))
-    ]
+    return [replace(request, id=request.id or f"Q{next(numbers):04}") for request in wells]
 
 
 def room(situation: Situation) -> int:
     """The most wells that the next round may have, apart from its controls."""
+    return room_for(situation.design, _wells_left(situation))
+
+
+def _wells_left(situation: Situation) -> int:
     design = situation.design
     left = MAX_ROUND_SIZE if design.budget is None else max(0, design.budget - situation.spent)
-    return room_for(design, min(left, design.round_size or MAX_ROUND_SIZE))
+    return min(left, design.round_size or MAX_ROUND_SIZE)
+
+
+def _by_condition(design: Design, requests: list[Request]) -> Iterable[list[Request]]:
+    """The groups that may share plates."""
+    groups = defaultdict[str | None, list[Request]](list)
+    for request in requests:
+        groups[request.condition if design.one_condition_per_plate else None].append(request)
+    return groups.values()
+
+
+def _filling(
+    design: Design, group: list[Request], spare: Iterator[Choice], size: int
+) -> list[Request]:
+    """Random experiments that bring the group to that size."""
+    mixed, short = not design.one_condition_per_plate, max(0, size - len(group))
+    tried = islice(spare, short * (1 if mixed else _TRIES * max(1, len(design.conditions))))
+    fitting = (choice for choice in tried if mixed or choice.condition == group[0].condition)
+    planned = (
+        Planned(choice, "A random experiment, to fill the plate", mixed) for choice in fitting
+    )
+    return list(islice((r for one in planned for r in _replicated(design, one)), short))
+
+
+def _control(design: Design, group: list[Request], earlier: list[Request]) -> Request:
+    """The first control that suits these plates; or else their least perturbed experiment."""
+    mixed = not design.one_condition_per_plate
+    alike = (control for control in earlier if mixed or control.condition == group[0].condition)
+    model = next(alike, min(reversed(group), key=lambda request: len(request.forced)))
+    why = "Control: the same state on every plate"
+    return replace(model, id="", why=why, role="control", random=False)
+
+
+def _replicated(design: Design, planned: Planned) -> list[Request]:
+    request = _request(design, planned)
+    return [request, *[replace(request, role="replicate", random=False)] * (design.replicates - 1)]
 
 
 def _request(design: Design, planned: Planned) -> Request:
