@@ -1,4 +1,4 @@
-"""Two claims on trial: the stated risk, and how soon a model's one wrong literal is found."""
+"""Claims on trial: the stated risk, the forecast of cost, and the test of a published model."""
 
 import tempfile
 from functools import partial
@@ -16,16 +16,23 @@ from benchmarks.steady import inputs_of, random_experiments
 HOLDS, MOST_WELLS, ROUND = 3, 192, 4
 
 
-def risks(case: Case, risk: float) -> tuple[int, float, int]:
-    """The certificates, the sum of their stated risks, and those that are wrong."""
-    network = model(case[0])
+def risks(case: Case, risk: float) -> tuple[int, float, int, bool]:
+    """The certificates, the sum of their stated risks, and those that are wrong. And whether every
+    forecast from half-way on held the true cost.
+    """
+    network, reports = model(case[0]), []
     with (
         tempfile.TemporaryDirectory() as folder,
         simulated(folder, network, seed=case[1], risk=risk) as campaign,
     ):
-        wrong = compare(campaign.run(), network).wrong_certificates
+        wrong = compare(last := campaign.run(progress=reports.append), network).wrong_certificates
         issued = campaign.journal.current().certificates.values()
-    return len(issued), sum(certificate.risk for certificate in issued), len(wrong)
+    held = all(
+        one.outlook.wells[0] <= last.observations - one.observations <= one.outlook.wells[1]
+        for one in reports
+        if one.outlook and 2 * one.observations >= last.observations
+    )
+    return len(issued), sum(certificate.risk for certificate in issued), len(wrong), held
 
 
 def wells_to_refute(case: Case) -> tuple[int, int] | None:
@@ -71,10 +78,20 @@ def main() -> None:
         ("Wells", "Mean", "Median"), ((n, f"{x.mean():.1f}", f"{median(x):g}") for n, x in rows)
     )
     totals = []
-    for risk in 0.003, 0.03, 0.1:
-        issued, stated, wrong = np.sum(on_all_cores(partial(risks, risk=risk), jobs), axis=0)
-        totals.append((f"{risk:g}", f"{issued:,.0f}", f"{stated:.1f}", f"{wrong:.0f}"))
-    print_table(("`risk`", "Certificates", "Wrong, as stated", "Wrong, in truth"), totals)
+    for risk in 0.003, 0.1:
+        issued, stated, wrong, held = np.sum(on_all_cores(partial(risks, risk=risk), jobs), axis=0)
+        totals.append(
+            (
+                f"{risk:g}",
+                f"{issued:,.0f}",
+                f"{stated:.1f}",
+                f"{wrong:.0f}",
+                f"{held / len(jobs):.0%}",
+            )
+        )
+    print_table(
+        ("`risk`", "Certificates", "Wrong, as stated", "Wrong, in truth", "Forecasts held"), totals
+    )
 
 
 if __name__ == "__main__":

@@ -1,11 +1,11 @@
 """Why a campaign ends, and when more wells have stopped helping."""
 
 from collections.abc import Sequence
-from math import log2
 
 from ableloop.inference.evidence.weights import weights_of
 from ableloop.logic.records.claims import Finding
 from ableloop.logic.records.faults import NEEDS_ATTENTION, Diagnosis
+from ableloop.logic.records.outlook import usual_cost
 from ableloop.logic.rule import Rule
 from ableloop.protocols.situation import Situation
 
@@ -61,11 +61,11 @@ def _is_overdue(situation: Situation, wells: int) -> bool:
     design, evidence = situation.design, situation.evidence
     findings, usual = situation.findings, evidence.model.usual
     lasting = sum(bool(f.regulators) and f.since_round < situation.rounds - 1 for f in findings)
-    # What published models cost with exact data: a part for the genes, and three wells a row.
-    clean = 20 * log2(situation.genes + 1) * (3 if design.conditions else 1)  # few holds are slower
+    clean, rows = usual_cost(situation.genes, max(len(found.regulators) for found in findings))
+    clean *= 3 if design.conditions else 1  # few holds are slower
     if 2 * lasting < situation.genes and usual.false_on + usual.false_off > _GARBLED:
         return wells > _WITHOUT_PROGRESS * clean
-    clean += 3 * 2.0 ** max(4, *(len(found.regulators) for found in findings))
+    clean += rows
     rates = set(map(evidence.rates, range(situation.genes)))
     clean *= max(1.0, _STRONG / min(float(weights_of(one, _AND).agree.min()) for one in rates))
     if {found.table for found in findings if found.unsettled} <= {"0", "1"}:

@@ -10,6 +10,7 @@ from ableloop.logic.records.faults import NEEDS_ATTENTION, Diagnosis, ErrorModel
 from ableloop.logic.records.guesses import Guesses, scored
 from ableloop.logic.records.level_columns import Site
 from ableloop.logic.records.observations import Observation
+from ableloop.logic.records.outlook import outlook_of
 from ableloop.logic.records.queries import Request
 from ableloop.logic.records.report import Report, gene_reports
 from ableloop.logic.records.results import Closure
@@ -131,6 +132,9 @@ class State:
             noise=self.noise,
             genes=genes,
             edges=edges_of(genes),
+            outlook=None
+            if self.stop_reason
+            else outlook_of(self.findings, self.settings, len(counted), self.noise),
             scorecard=scored(followed, len(self.genes)),
             diagnoses=self.diagnoses(),
             ensemble=self.ensemble.report if self.ensemble else None,

@@ -12,13 +12,20 @@ from ableloop.agent.cli import options
 @click.command()
 @options.folder
 @click.option("--at", metavar="WHEN", help="An event (12), a round (round:3), a date or a time.")
+@click.option(
+    "--wells", type=click.IntRange(1), default=96, help="Say what so many more would buy."
+)
 @options.as_json
-def status(folder: Path, at: str | None, as_json: bool) -> None:
+def status(folder: Path, at: str | None, wells: int, as_json: bool) -> None:
     """Show each gene's rule, status and missing evidence."""
     from ableloop.agent.cli import display
 
     with agent.Campaign.open(folder) as campaign:
-        (display.print_json if as_json else display.print_report)(campaign.status(at))
+        report = campaign.status(at)
+    if as_json:
+        display.print_json(report)
+    else:
+        display.print_report(report, wells)
 
 
 @click.command()

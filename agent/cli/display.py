@@ -57,7 +57,7 @@ def print_json(document: BaseModel, **extra: Any) -> None:
     click.echo(json.dumps(document.model_dump(mode="json") | extra, indent=2))
 
 
-def print_report(report: Report) -> None:
+def print_report(report: Report, wells: int = 96) -> None:
     if report.ensemble:
         print_ensemble(report.ensemble, {})
     rows = [
@@ -69,6 +69,8 @@ def print_report(report: Report) -> None:
     print_read_outs(report)
     if report.rounds and report.scorecard:
         click.echo(report.scorecard.foresight())
+    if report.outlook:
+        click.echo(printable(report.outlook.sentence(wells)))
     click.echo(progress_line(report))
 
 

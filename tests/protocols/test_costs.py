@@ -4,6 +4,7 @@ import pytest
 
 from ableloop.agent import simulated
 from ableloop.agent.jobs.examples import example_model
+from tests.helpers import cli
 
 NETWORK = example_model("cell-cycle")
 CONDITIONS = {
@@ -35,3 +36,16 @@ def test_a_plate_keeps_to_one_condition_and_the_round_to_its_budget(tmp_path, ki
     assert len({(well.plate, well.condition) for well in wells}) == len(plates) > 2
     assert set(Counter(well.plate for well in wells if well.role == "control").values()) == {2}
     assert len(wells) <= 250 and (plates["P1"] == 96) == full
+
+
+def test_the_outlook_holds_the_cost_and_names_the_widest_rule(tmp_path):
+    reports = []
+    with simulated(tmp_path, NETWORK) as campaign:
+        last = campaign.run(progress=reports.append)
+    halfway = next(one for one in reports if 2 * one.observations >= last.observations)
+    (least, most), costs = halfway.outlook.wells, halfway.outlook.genes
+    assert least <= last.observations - halfway.observations <= most and last.outlook is None
+    widths = {name: len(gene.regulators) for name, gene in halfway.genes.items()}
+    assert widths[max(costs, key=costs.get)] == max(widths.values())
+    shown = cli("status", tmp_path, "--at", f"round:{halfway.rounds - 1}", "--wells", 5000).stdout
+    assert "5,000 more wells should be enough" in shown
