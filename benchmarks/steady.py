@@ -134,7 +134,7 @@ def partly_read(case: Case) -> Outcome:
     network = model(case[0])
     free = [gene for gene in network.genes if gene not in inputs_of(network)]
     unread = rng_of(case).choice(free, len(free) // 5, replace=False).tolist()
-    small = {"searches": 1, "search": {"iterations": 10}}
+    small = {"searches": 2, "search": {"iterations": 10}}
     return planned(case, 3, 384, oracle_options={"unread": unread}, **small)
 
 
