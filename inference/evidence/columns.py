@@ -78,6 +78,13 @@ class Columns:
         seen = self.observations
         return seen.experiments if seen.rest is None else numbered(seen.before)
 
+    @cached_property
+    def never_set(self) -> NDArray[np.bool_]:
+        """The genes that no experiment has set, held or given."""
+        if (rest := self.observations.rest) is None or not rest.settled.all():
+            return np.zeros(self.genes, bool)
+        return np.asarray(~rest.set_by_lab.any(axis=0))
+
     def tally(self, gene: int, regulators: Sequence[int]) -> Counts:
         """How often the gene was read off and on in each table row: shape (2, rows)."""
         return self.seen(gene, regulators).counts

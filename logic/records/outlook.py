@@ -26,9 +26,9 @@ def usual_cost(genes: int, width: int) -> tuple[float, float]:
 class Outlook(Record):
     """The least and the most that remain. Wells serve all genes at once, so they do not add up."""
 
-    wells: tuple[int, int]
-    plates: tuple[int, int]
-    rounds: tuple[int, int]
+    wells: list[int]
+    plates: list[int]
+    rounds: list[int]
     genes: dict[str, int]
     """For each unsettled gene, the further wells that it is likely to take."""
 
