@@ -16,12 +16,15 @@ from ableloop.logic.records.observations import UNKNOWN, Observation, values_of
 from ableloop.protocols.design import Design
 
 _SMALL, _LARGEST = 10, 30  # genes; beyond these the searches cost more time than they are worth
+_FEW, _WITH_PRIOR = 96, 100  # wells and genes. A prior keeps the search small, and wells go far
 _FULL_SEARCH, _LEAST = 30, 300
 """Read-outs and iterations. With more data each step costs more, so each round takes fewer."""
 
 
 def worth_fitting(design: Design, observations: Collection[Observation]) -> bool:
     """Whole models say more than single rules where experiments are few, or genes are unread."""
+    if design.prior and len(observations) <= _FEW and len(design.genes) <= _WITH_PRIOR:
+        return True
     if not _SMALL < len(design.genes) <= _LARGEST:
         return len(design.genes) <= _SMALL
     reads = values_of([seen.after for seen in observations], len(design.genes))
@@ -42,7 +45,7 @@ def problem_for(design: Design, observations: Collection[Observation]) -> Compil
 def fitted(design: Design, compiled: Compiled, earlier: Sequence[Model]) -> Ensemble:
     """Each search sets out from where it ended the last time."""
     seed = np.random.SeedSequence([design.seed, design.search.seed, compiled.task.read_outs])
-    share = min(1, _FULL_SEARCH / compiled.task.read_outs)
+    share = min(1, _FULL_SEARCH * (10 if design.prior else 1) / compiled.task.read_outs)
     iterations = max(min(design.search.iterations, _LEAST), int(share * design.search.iterations))
     changes = {"seed": int(seed.generate_state(1)[0]), "keep": 1, "iterations": iterations}
     job, tally = partial(search, compiled.task, design.search.model_copy(update=changes)), Tally()

@@ -12,6 +12,8 @@ from ableloop.logic.records.ensemble_report import Forecast
 from ableloop.logic.records.predictions import Interventions, Prediction
 from ableloop.store.state import State
 
+_FITS = 0.03  # mean squared error; one read-out in thirty is as near as measured data come
+
 
 class Forecaster:
     def __init__(self, state: State, settings: Settings) -> None:
@@ -31,7 +33,9 @@ class Forecaster:
             return found
         first = {**(self._condition or {}), **self._spelled(start)}
         votes = self._members(self._spelled(hold), first)
-        return {gene: _with_vote(one, votes[gene]) for gene, one in found.items()}
+        assert self.state.ensemble and self.state.ensemble.report
+        trusted = self.state.ensemble.report.best.mean_squared_error <= _FITS
+        return {gene: _with_vote(one, votes[gene], trusted) for gene, one in found.items()}
 
     def interventions(
         self, goal: Holds, max_holds: int | None, hold: Holds, start: Start
@@ -63,7 +67,15 @@ class Forecaster:
         return partial(compiled.forecast, list(map(compiled.model, fitted.members)))
 
 
-def _with_vote(prediction: Prediction, vote: Forecast) -> Prediction:
+def _with_vote(prediction: Prediction, vote: Forecast, trusted: bool) -> Prediction:
+    """Whole models that explain the data know where the system went, which single rules do not."""
+    if trusted and not (prediction.certified or prediction.held) and prediction.value != vote.value:
+        ending = "on" if vote.value else "off"
+        settled = {"outcome": ending, "endings": (ending,), "exact": False}
+        unsure = prediction.outcome in ("either", "oscillates")
+        prediction = prediction.model_copy(
+            update={"value": vote.value} | ({} if unsure else settled)
+        )
     value = vote.value if prediction.value is None else prediction.value
     agreement = vote.agreement if vote.value == value else round(1 - vote.agreement, 4)
     return prediction.model_copy(update={"value": value, "agreement": agreement})
