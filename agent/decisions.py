@@ -45,6 +45,9 @@ class Decisions:
     def reassess(self, earlier: State, suggested: Mapping[int, Threshold] | None = None) -> None:
         """Update the claims for all that has changed since `earlier`, and stop if that is all."""
         self._set_thresholds(suggested or {})
+        self._update_claims(earlier)
+
+    def _update_claims(self, earlier: State) -> None:
         now, then = self.settings.logged(), Settings.of(earlier.settings).logged()
         renew = any(now[key] != then[key] for key in _ASSUMED)
         recheck = renew or now["max_regulators"] != then["max_regulators"]

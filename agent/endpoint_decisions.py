@@ -1,6 +1,5 @@
 """What only an endpoint campaign decides: how to bear weak reagents, and its ensemble."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ableloop.agent.decisions import Decisions
@@ -9,7 +8,6 @@ from ableloop.agent.jobs.weak_reagents import WeakReagents, weak_reagents
 from ableloop.logic.records.calls import Called
 from ableloop.logic.records.faults import NEEDS_ATTENTION
 from ableloop.logic.records.scales import readouts_by_gene
-from ableloop.logic.records.thresholds import Threshold
 from ableloop.protocols.steady import Steady
 from ableloop.protocols.whole_models import fitted, problem_for, worth_fitting
 from ableloop.store import events
@@ -18,12 +16,11 @@ from ableloop.store.state import State
 
 @dataclass
 class EndpointDecisions(Decisions):
-    def reassess(self, earlier: State, suggested: Mapping[int, Threshold] | None = None) -> None:
-        self._set_thresholds(suggested or {})
+    def _update_claims(self, earlier: State) -> None:
         if weak := self._weak_reagents():
             self._only_guess(weak)
         else:
-            super().reassess(earlier, suggested)
+            super()._update_claims(earlier)
         self._refit_ensemble(earlier)
 
     def advance(self) -> None:

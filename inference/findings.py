@@ -10,6 +10,7 @@ from ableloop.inference.certifier import lift_cert, objections
 from ableloop.inference.evidence.weighted import Evidence
 from ableloop.inference.executors import Each, each_gene
 from ableloop.inference.memory import both_ways, remembering_rule
+from ableloop.inference.search.pool import BARRED
 from ableloop.inference.search.proposer import Proposer
 from ableloop.inference.search.scoring import scorings_of
 from ableloop.inference.search.supports import find_supports
@@ -130,7 +131,7 @@ def _without_rule(evidence: Evidence, gene: int, max_regulators: int, last: Rule
         return _too_wide(evidence, gene, last, max_regulators)
     width, refunds = min(max_regulators, evidence.genes), np.zeros((2, evidence.genes))
     if evidence.at_rest:
-        refunds[:, gene] = -1e10
+        refunds[:, gene] = BARRED
     ((nearest, _),) = find_supports(scorings_of(evidence, gene)[0], refunds, (), width, 1).last()
     clash = lift_cert(evidence, gene, nearest).clash
     return _conflict(evidence, clash, _NO_RULE.format(max_regulators)) if clash else Finding()

@@ -6,7 +6,7 @@ import numpy as np
 
 from ableloop.inference.kernels import Floats
 from ableloop.logic.records.guesses import Guesses
-from ableloop.logic.records.observations import UNKNOWN, Values, texts_of, values_of
+from ableloop.logic.records.observations import UNKNOWN, Values, texts_of
 from ableloop.logic.records.queries import Request
 from ableloop.protocols.benches import holds
 from ableloop.protocols.benches.holds import Flags, Model
@@ -19,11 +19,10 @@ _RUNS = 5  # orders of updates, which vote where a system can end in several way
 def guesses_for(situation: Situation, requests: Sequence[Request]) -> dict[str, Guesses]:
     """Only for experiments that are new: a repeat would flatter every predictor."""
     genes, seen = situation.genes, situation.evidence.observations
-    model = Model.of([None if f.status == "input" else f.rule for f in situation.findings])
+    model = Model.found(situation.findings)
     if (model.offsets < 0).all():
         return {}
-    starts = values_of([request.before for request in requests], genes)
-    held = values_of([request.held or "?" * genes for request in requests], genes) != UNKNOWN
+    starts, held = holds.starts_and_holds(requests, genes)
     if situation.evidence.at_rest:
         seeds = situation.rng("guesses", situation.rounds).integers(2**62, size=_RUNS).tolist()
         expected = np.sort([holds.settled(starts, held, model, seed) for seed in seeds], axis=0)

@@ -29,8 +29,7 @@ class Steady(Protocol):
         return SettledBench(situation, situation.rng("round", situation.rounds))
 
     def plan(self, situation: Situation) -> Iterator[Planned]:
-        """Where misreading is common, each experiment needs a replicate to confirm its state."""
-        twice = situation.evidence.model.confirmed and situation.design.replicates == 1
+        twice = _asks_twice(situation)
         for planned in super().plan(situation):
             yield planned
             if twice and not planned.choice.record and not planned.why.startswith("Repeats"):
@@ -58,7 +57,7 @@ class Steady(Protocol):
         assert isinstance(bench, SettledBench)
         if situation.design.budget is None and situation.spent >= _ALLOWANCE:
             return
-        copies = 1 + (situation.evidence.model.confirmed and situation.design.replicates == 1)
+        copies = 1 + _asks_twice(situation)
         size = situation.design.round_size or max(_ROUND, situation.spent // _GROWTH // copies)
         wells = copies * situation.design.replicates
         size = whole_plates(situation.design, size * wells) // wells
@@ -92,3 +91,8 @@ class Steady(Protocol):
         yield from planned
         for choice in filter(None, (bench.drawn() for _ in range(drawn))):
             yield Planned(choice, "Random holds, to bound how often the rules are wrong", True)
+
+
+def _asks_twice(situation: Situation) -> bool:
+    """Where misreading is common, each experiment needs a replicate to confirm its state."""
+    return situation.evidence.model.confirmed and situation.design.replicates == 1

@@ -19,7 +19,7 @@ from ableloop.logic.rule import DEFAULT_MAX_REGULATORS, Rule, all_rows
 
 _RIVAL_MARGIN = 12.0  # bits: a rival 4,000 times less likely than the best is not worth a well
 _KNOWN_RULE = -6.0  # bits, so that it beats any rule that fits no better, but not two errors
-_BARRED = -1e10  # bits, beyond what fitting is worth to any search: at rest, G = G always fits
+BARRED = -1e10  # bits, beyond what fitting is worth to any search: at rest, G = G always fits
 _NEVER_SET = 12.0  # bits, about two regulators: at rest, a gene's target looks like its cause
 _RESCORED = 4  # candidates from each approximate search; the best is seldom further down
 _CONSTANTS = Rule((), 0), Rule((), 1)
@@ -106,7 +106,7 @@ class PooledProposer:
         )
         if evidence.at_rest:
             refunds -= _NEVER_SET * evidence.never_set
-            refunds[:, gene] = _BARRED
+            refunds[:, gene] = BARRED
         limit, scorings = min(self.max_regulators, evidence.genes), scorings_of(evidence, gene)
         if len(scorings) == 1:
             return self._filled(Pool(scorings[0], wiring, refunds, limit, count)).ranked()

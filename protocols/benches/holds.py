@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 
 from ableloop.inference.evidence.columns import flags_of
 from ableloop.inference.kernels import Counts, helper, kernel, mix
-from ableloop.logic.records.observations import UNKNOWN, Values
+from ableloop.logic.records.claims import Finding
+from ableloop.logic.records.observations import UNKNOWN, Values, values_of
+from ableloop.logic.records.queries import Request
 from ableloop.logic.rule import MAX_REGULATORS, Rule
 
 Flags = NDArray[np.bool_]
@@ -34,6 +36,16 @@ class Model(NamedTuple):
                 tables.append(flags_of(rule.table, 1 << rule.width))
                 size += 1 << rule.width
         return cls(regulators, offsets, np.concatenate(tables))
+
+    @classmethod
+    def found(cls, findings: Sequence[Finding]) -> "Model":
+        """An input has no rule: it stays as it is given."""
+        return cls.of([None if found.status == "input" else found.rule for found in findings])
+
+
+def starts_and_holds(requests: Sequence[Request], genes: int) -> tuple[Values, Flags]:
+    starts = values_of([request.before for request in requests], genes)
+    return starts, values_of([r.held or "?" * genes for r in requests], genes) != UNKNOWN
 
 
 class Lab(NamedTuple):

@@ -8,7 +8,7 @@ import numpy as np
 
 from ableloop.inference.evidence.columns import Columns
 from ableloop.inference.kernels import Counts
-from ableloop.logic.records.observations import UNKNOWN, Observations, Values, texts_of, values_of
+from ableloop.logic.records.observations import UNKNOWN, Observations, Values, texts_of
 from ableloop.logic.records.queries import Request
 from ableloop.protocols.benches import holds
 from ableloop.protocols.benches.base import Bench, Choice
@@ -51,15 +51,13 @@ class SettledBench(Bench):
         self.lab = Lab(
             limits.starts, limits.inputs, limits.forceable, limits.pairs, limits.max_forced
         )
-        self.model = Model.of([None if f.status == "input" else f.rule for f in situation.findings])
+        self.model = Model.found(situation.findings)
         self.waiting = self.expected(situation.outstanding.waiting)
         self._refused = self.expected(situation.outstanding.refused)
         self._taken = {*self.waiting.codes(), *self._done}
 
     def expected(self, requests: Sequence[Request]) -> Experiments:
-        genes = self.situation.genes
-        starts = values_of([request.before for request in requests], genes)
-        held = values_of([request.held or "?" * genes for request in requests], genes) != UNKNOWN
+        starts, held = holds.starts_and_holds(requests, self.situation.genes)
         return Experiments([""] * len(held), starts, held, self._settled(starts, held))
 
     def candidates(self, targets: Counts, owners: Counts) -> Experiments:
