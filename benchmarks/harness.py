@@ -8,13 +8,14 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain, pairwise
 from pathlib import Path
 from statistics import mean
 from typing import Any, TypeVar
 
 from ableloop.agent import simulated
-from ableloop.inference.executors import workers_of
+from ableloop.inference.executors import usable_cores, workers_of
 from ableloop.logic import Report, compare
 from benchmarks.models import Case, cohort, model
 from benchmarks.screens import write_screen
@@ -104,8 +105,17 @@ def summary(runs: Sequence[Run]) -> dict[str, str]:
 
 def on_all_cores(job: Callable[[_Job], _Outcome], jobs: Iterable[_Job]) -> list[_Outcome]:
     """Or on the Dask cluster whose address is in ABLELOOP_CLUSTER."""
-    with workers_of(cluster=os.environ.get("ABLELOOP_CLUSTER"), processes=True) as pool:
-        return list(pool.executor.map(job, jobs))
+    if cluster := os.environ.get("ABLELOOP_CLUSTER"):
+        with workers_of(cluster=cluster) as pool:
+            return list(pool.executor.map(job, jobs))
+    return list((_processes().map if usable_cores() > 1 else map)(job, jobs))
+
+
+@cache
+def _processes() -> ProcessPoolExecutor:
+    """One to a core. They outlive a call, so that the next finds its kernels loaded."""
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    return ProcessPoolExecutor(usable_cores(), multiprocessing.get_context("spawn"))
 
 
 def in_fresh_process(job: Callable[..., _Outcome], *arguments: Any) -> _Outcome:

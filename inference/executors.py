@@ -9,7 +9,6 @@ from typing import Any, NamedTuple, TypeVar
 from ableloop.logic.errors import InputError, needs_extra
 from ableloop.logic.secrets import redacted
 
-_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 _CONNECT_SECONDS = 10
 _MOST_WORKERS = 10_000
 _FEW_GENES = 400
@@ -24,11 +23,18 @@ class Workers(NamedTuple):
     size: int
 
 
+def usable_cores() -> int:
+    """Those that this process may run on, where the system says so; otherwise all."""
+    import psutil  # a small fit never gets here
+
+    process = psutil.Process()
+    allowed = process.cpu_affinity() if hasattr(process, "cpu_affinity") else None
+    return len(allowed) if allowed else psutil.cpu_count() or 1
+
+
 @contextmanager
-def workers_of(
-    count: int | None = None, cluster: str | None = None, processes: bool = False
-) -> Iterator[Workers]:
-    """Threads suit compiled jobs, which release the GIL. Jobs in Python need `processes`.
+def workers_of(count: int | None = None, cluster: str | None = None) -> Iterator[Workers]:
+    """Local workers are threads, which suit compiled jobs because those release the GIL.
 
     `cluster` is a Dask scheduler's address. It runs a lost worker's jobs again elsewhere. By
     default every core, or every thread of the cluster, is used.
@@ -46,12 +52,7 @@ def workers_of(
             threads = max(1, sum(client.nthreads().values()))
             yield Workers(client.get_executor(pure=False), count or threads)
         return
-    import loky  # it takes longer to load than a small fit
-
-    count = count or loky.cpu_count()
-    if processes:  # they outlive the call for a while, so that the next finds them warm
-        yield Workers(loky.get_reusable_executor(count, env=_ONE_THREAD), count)
-        return
+    count = count or usable_cores()
     pool = ThreadPoolExecutor(count)
     try:
         yield Workers(pool, count)

@@ -16,6 +16,11 @@ def test_greek_names_survive_a_table(tmp_path, encoding):
     assert [genes_read(tmp_path / "t.csv", gene, encoding)[0] for gene in GREEK] == GREEK
 
 
+def test_a_big_endian_table(tmp_path):
+    (tmp_path / "t.csv").write_bytes("\ufeffbefore:µ,after:µ\n0,1\n".encode("utf-16be"))
+    assert read_table(tmp_path / "t.csv").genes == ("µ",)
+
+
 def test_a_windows_table(tmp_path):
     assert genes_read(tmp_path / "t.csv", "Krüppel™", "cp1252") == ("Krüppel™",)
 
