@@ -4,11 +4,13 @@ numba does not notice when a function in another file changes. After editing thi
 `__pycache__` folders (`make clean`).
 """
 
+import logging
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
 from numpy.typing import NDArray
 
 Words = NDArray[np.uint64]
@@ -17,6 +19,19 @@ Floats = NDArray[np.float64]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "nsz"}}
+
+
+class _CompilationLog(event.Listener):  # type: ignore[misc]
+    """numba announces a compilation only when its cache has missed."""
+
+    def on_start(self, compilation: Any) -> None:
+        logging.getLogger("ableloop.kernels").debug("Compiling %s", compilation.data["dispatcher"])
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+event.register("numba:compile", _CompilationLog())
 
 
 def kernel(function: _Function) -> _Function:

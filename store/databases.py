@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePath
 
-from sqlalchemy import Connection, Engine, QueuePool, make_url
+from sqlalchemy import Connection, Engine, QueuePool, create_engine, make_url
 from sqlalchemy.exc import (
     ArgumentError,
     DBAPIError,
@@ -13,7 +13,6 @@ from sqlalchemy.exc import (
     InterfaceError,
     OperationalError,
 )
-from sqlmodel import create_engine
 
 from ableloop.logic.errors import AbleloopError, InputError, needs_extra
 from ableloop.logic.secrets import redacted

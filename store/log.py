@@ -4,38 +4,20 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from sqlalchemy import (
-    Connection,
-    Engine,
-    Text,
-    bindparam,
-    func,
-    insert,
-    inspect,
-)
-from sqlmodel import Field, SQLModel, col, select
+from sqlalchemy import Connection, Engine, bindparam, column, func, insert, inspect, select, table
 
 from ableloop.logic.secrets import redacted
 from ableloop.store.chain import BrokenLogError, Head, Link
 from ableloop.store.databases import file_engine, server_engine, transaction
-from ableloop.store.locks import AgentLock, LockInFile, LockOnServer
 
-
-class _Row(SQLModel, table=True):
-    __tablename__ = "ableloop_events"
-
-    log: str = Field(primary_key=True)
-    position: int = Field(primary_key=True)
-    hash: str
-    body: str = Field(sa_type=Text)
-
-
+_EVENTS = table("ableloop_events", *map(column, ("log", *Link._fields)))
+_ROW = _EVENTS.c
 _ENDLESS = 2**31 - 1
 _LATER_ROWS = (
-    select(_Row.position, _Row.hash, _Row.body)
-    .where(_Row.log == bindparam("log"), _Row.position > bindparam("after"))
-    .where(_Row.position <= bindparam("end"))
-    .order_by(col(_Row.position))
+    select(_ROW.position, _ROW.hash, _ROW.body)
+    .where(_ROW.log == bindparam("log"), _ROW.position > bindparam("after"))
+    .where(_ROW.position <= bindparam("end"))
+    .order_by(_ROW.position)
 )
 
 
@@ -61,10 +43,8 @@ class Log:
 
     def is_empty(self) -> bool:
         with self._transaction() as connection:
-            return not inspect(connection).has_table(
-                str(_Row.__tablename__)
-            ) or not connection.scalar(
-                select(func.max(_Row.position)).where(_Row.log == self._name)
+            return not inspect(connection).has_table(_EVENTS.name) or not connection.scalar(
+                select(func.max(_ROW.position)).where(_ROW.log == self._name)
             )
 
     def read(self, after: int = 0) -> list[Link]:
@@ -80,15 +60,17 @@ class Log:
 
         The primary key lets only one writer have each position, so no lock is held between calls.
         """
-        at_head = select(_Row.hash).where(_Row.log == self._name, _Row.position == head.position)
+        at_head = select(_ROW.hash).where(_ROW.log == self._name, _ROW.position == head.position)
         with self._transaction() as connection:
             if head.position and connection.scalar(at_head) != head.hash:
                 raise BrokenLogError(head.position, "was removed or replaced since it was read")
-            connection.execute(insert(_Row), [{"log": self._name, **x._asdict()} for x in links])
+            connection.execute(insert(_EVENTS), [{"log": self._name, **x._asdict()} for x in links])
 
     @contextmanager
     def sole_agent(self) -> Iterator[Callable[[], None]]:
         """Be this log's one agent. Call what it yields before acting, to make sure of it again."""
+        from ableloop.store.locks import AgentLock, LockInFile, LockOnServer  # few commands lock
+
         lock: AgentLock = (
             LockInFile(self._place)
             if self._engine.name == "sqlite"
@@ -104,10 +86,12 @@ class Log:
         self._engine.dispose()
 
     def _with_table(self) -> "Log":
+        from ableloop.store.event_table import create_table
+
         with self._transaction() as connection:
             if self._engine.name != "sqlite":  # two servers' clients may both find it missing
                 connection.execute(select(func.pg_advisory_xact_lock(0)))
-            SQLModel.metadata.tables[str(_Row.__tablename__)].create(connection, checkfirst=True)
+            create_table(connection)
         return self
 
     def _transaction(self) -> AbstractContextManager[Connection]:

@@ -66,7 +66,9 @@ def test_nothing_is_evaluated():
     [
         ("--help", "numpy"),
         ("status", "numba"),
+        ("status", "sqlalchemy.orm"),
         ("history", "numba"),
+        ("ask --json", "numba"),
         ("verify", "ableloop.inference.kernels"),
     ],
 )
@@ -78,5 +80,5 @@ def test_commands_load_only_what_they_need(tmp_path, small, command, unwanted):
         f"main(sys.argv[1:], standalone_mode=False); sys.exit({unwanted!r} in sys.modules)"
     )
     subprocess.run(
-        [sys.executable, "-c", script, command, tmp_path], check=True, capture_output=True
+        [sys.executable, "-c", script, *command.split(), tmp_path], check=True, capture_output=True
     )

@@ -8,12 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 from pydantic import BaseModel
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from ableloop.agent.views.levels import read_out_lines
-from ableloop.logic.comparison import Comparison
 from ableloop.logic.records.ensemble_report import EnsembleReport, Forecast, LevelForecast
 from ableloop.logic.records.faults import NEEDS_ATTENTION
 from ableloop.logic.records.report import GeneReport, Report, some
@@ -23,6 +19,7 @@ from ableloop.logic.records.scores import Edge, Scorecard
 if TYPE_CHECKING:
     from ableloop.agent.jobs.rehearsal import Rehearsal
     from ableloop.agent.views.changes import Change
+    from ableloop.logic.comparison import Comparison
 
 _STYLES = {
     "certified": "green",
@@ -157,7 +154,7 @@ def print_skipped(table: Results, only: str | None = None) -> None:
         click.echo(f"Skipped {some(places)}: {reason}.", err=True)
 
 
-def print_comparison(comparison: Comparison) -> None:
+def print_comparison(comparison: "Comparison") -> None:
     click.echo(f"Against the true model: {comparison.exact} of {comparison.genes} rules are exact.")
     if comparison.inexact:
         click.echo(f"Not exact: {', '.join(comparison.inexact)}.")
@@ -242,6 +239,10 @@ def print_history(changes: Sequence["Change"]) -> None:
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     """On a terminal, wrapped and in colour. Elsewhere one line to a row, for `grep`."""
+    from rich.console import Console  # `tell` and `ask` print no table
+    from rich.table import Table
+    from rich.text import Text
+
     shown = [i for i in range(len(header)) if any(row[i] for row in rows)]
     cells = [[printable(row[i]) for i in shown] for row in (header, *rows)]
     console = Console()

@@ -1,5 +1,7 @@
 """The `ableloop` command."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -23,6 +25,8 @@ from ableloop.agent.cli import (
 from ableloop.agent.notes import each_note_once
 from ableloop.logic.errors import AbleloopError
 
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+
 
 class _StandardError(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
@@ -43,6 +47,14 @@ def _warnings_shown() -> Iterator[None]:
 
 
 class _Commands(click.Group):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """As a whole process. Searching the libraries for garbage took a third of a short command,
+        so Python does it less often, and not at all on the way out.
+        """
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
+        return super().__call__(*args, **kwargs)
+
     def main(self, *args: Any, **kwargs: Any) -> Any:
         for stream in sys.stdout, sys.stderr:  # Windows' code pages lack most Greek letters
             if isinstance(stream, io.TextIOWrapper):
