@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from ableloop.agent import folder
 from ableloop.agent.pipetting import to_pipette
-from ableloop.agent.reading import CampaignReader, PathName
+from ableloop.agent.reading import PathName
 from ableloop.agent.settings import Settings
 from ableloop.agent.spending import Spending, advance_within_means
 from ableloop.agent.telling import CampaignRecorder
@@ -193,8 +193,7 @@ class Campaign(CampaignRecorder):
 
         if Path(path).suffix.lower() not in (".html", ".htm"):
             raise InputError(f"{path}: a report is HTML. End the name with .html.")
-        still = CampaignReader(self.path, self.journal.log.until(self.head), self.journal.clock)
-        write_atomically(Path(path), Views(still, live=False).whole().encode())
+        write_atomically(Path(path), Views(self._still(), live=False).whole().encode())
 
     def _advance(self, draft: Draft) -> None:
         self._decisions(draft).advance()

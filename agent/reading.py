@@ -163,6 +163,13 @@ class CampaignReader:
             forecaster = self._forecaster = Forecaster(state, self.settings)
         return forecaster
 
+    def _still(self) -> "CampaignReader":
+        """A reader that sees no later event. Its past and its present come from one fold."""
+        log = self.journal.log
+        still = CampaignReader(self.path, log.until(log.read()[-1].head), self.journal.clock)
+        still.journal.skip_to(*still._chronicle.folded())
+        return still
+
     def _archive(self) -> Archive:
         return Archive(self._chronicle.entries)
 

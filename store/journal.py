@@ -53,6 +53,11 @@ class Journal:
                 self._state, self.head = state, links[-1].head
             return self._state
 
+    def skip_to(self, head: Head, state: State) -> None:
+        """Take a state that was folded from the same log, instead of folding it again."""
+        with self._lock:
+            self._state, self.head = state, head
+
     def commit(self, decide: Callable[[Draft], _Outcome]) -> _Outcome:
         """Append all that `decide` adds to a draft, or nothing if it raises.
 

@@ -6,10 +6,12 @@ import numpy as np
 
 from ableloop.agent.settings import Settings
 from ableloop.agent.snapshot import evidence_of
+from ableloop.inference.kernels import Counts
 from ableloop.inference.search.registry import proposer_named
 from ableloop.inference.search.wiring import Wiring
 from ableloop.logic.formula import formula
 from ableloop.logic.records.claims import Certificate
+from ableloop.logic.records.observations import Observations, Values
 from ableloop.logic.records.report import GeneReport
 from ableloop.store.state import State
 
@@ -64,15 +66,12 @@ class Dossiers:
         if (rule := finding.rule) is None:
             return []
         rows, missing = self._evidence.rows(gene, rule.regulators), set(finding.missing_rows)
-        ids: dict[tuple[int, str], list[str]] = {}
-        places = np.flatnonzero(rows >= 0)
-        for at, row, value in np.c_[places, rows[places], seen.after[places, gene]].tolist():
-            ids.setdefault((row, str(value)), []).append(str(seen.ids[at]))
+        wells = _by_row_and_value(rows, seen.after[:, gene], len(rule.outputs))
         table = []
         for row, output in enumerate(rule.outputs):
-            agree, against = (ids.get((row, x), []) for x in (output, str(1 - int(output))))
+            agree, against = wells[2 * row + int(output)], wells[2 * row + 1 - int(output)]
             inputs = format(row, f"0{rule.width}b")[::-1][: rule.width]
-            shown = agree[:_WITNESSES], against[:_WITNESSES]
+            shown = _first_ids(seen, agree), _first_ids(seen, against)
             table.append(TableRow(inputs, output, len(agree), len(against), *shown, row in missing))
         return table
 
@@ -87,3 +86,15 @@ class Dossiers:
             for cost, rule in found
             if rule != finding.rule
         ]
+
+
+def _by_row_and_value(rows: Counts, values: Values, count: int) -> list[Counts]:
+    """The observations of each row that read off, and then those that read on."""
+    places = np.flatnonzero(rows >= 0)
+    keys = (2 * rows[places] + values[places]).astype(np.min_scalar_type(2 * count))
+    ends = np.bincount(keys, minlength=2 * count).cumsum()
+    return np.split(places[np.argsort(keys, kind="stable")], ends[:-1])
+
+
+def _first_ids(seen: Observations, places: Counts) -> list[str]:
+    return [str(seen.ids[at]) for at in places[:_WITNESSES].tolist()]

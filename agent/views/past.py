@@ -8,6 +8,7 @@ from ableloop.store import events
 from ableloop.store.chain import Head, unlinked
 from ableloop.store.events import Entry
 from ableloop.store.log import Log
+from ableloop.store.state import State
 
 
 class Point(NamedTuple):
@@ -38,6 +39,11 @@ class Chronicle:
             last = self._entries[-1][0] if self._entries else Head()
             self._entries += list(unlinked(last, self._log.read(last.position)))
             return list(self._entries)
+
+    def folded(self) -> tuple[Head, State]:
+        """The last event, and the state that telling the past has led to."""
+        with self._lock:
+            return self.past().entries[-1][0], self._narrator.state.fork()
 
     def past(self) -> Past:
         with self._lock:

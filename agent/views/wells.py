@@ -1,5 +1,6 @@
 """One well: where it is, what was set and read, how that changed, and what rests on it."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from ableloop.store.state import State
 
 _OF_CLAIMS = {"proposed", "open", "unique", "blocked"}
 """These changes cite the whole batch that led to them, so they say nothing of one well."""
+_MOST_IMPORTED = 1000
 
 
 class Value(NamedTuple):
@@ -48,6 +50,13 @@ class WellStory(NamedTuple):
     changes: list[Change]
 
 
+class Index(NamedTuple):
+    listed: list[tuple[str, Request | None, str]]
+    """Each well's id, its request and the file that its result came from."""
+    others: Counter[str]
+    """By file, the imported results that are not listed."""
+
+
 def outcome(state: State, name: str) -> str:
     """`pending`, `recorded`, `imported`, `retracted`, `set aside`, `failed` or `infeasible`."""
     if name in state.retracted:
@@ -65,6 +74,19 @@ def files(entries: Entries) -> dict[str, list[str]]:
         if isinstance(event := entry.event, ResultsRecorded | ResultsCorrected) and event.source:
             found.setdefault(event.source, {}).update((one.id, None) for one in event.observations)
     return {source: list(ids) for source, ids in found.items()}
+
+
+def index(state: State, entries: Entries, cited: set[str]) -> Index:
+    """A screen may bring 100,000 rows, so those of a large import are listed only if notable."""
+    sources = {name: file for file, ids in files(entries).items() for name in ids}
+    imported = state.unrequested
+    if len(imported) > _MOST_IMPORTED:
+        imported = imported & (cited | state.retracted)
+    ids = [*state.requests, *sorted(imported)]
+    return Index(
+        [(name, state.requests.get(name), sources.get(name, "")) for name in ids],
+        Counter(sources.get(name, "") for name in state.unrequested - imported),
+    )
 
 
 def story(state: State, past: Past, name: str) -> WellStory:

@@ -29,6 +29,8 @@ class Links:
     def __init__(self, state: State, live: bool = True, at: str = "") -> None:
         self._state, self._live = state, live
         self._then = f"?at={quote(at)}" * bool(at)
+        self.cited: set[str] = set()
+        """The wells that have been linked to so far."""
         self._numbers = {gene: number for number, gene in enumerate(state.genes)}
 
     def to_gene(self, name: str) -> str:
@@ -36,6 +38,7 @@ class Links:
         return f"/genes/{number}{self._then}" if self._live else f"#gene-{number}"
 
     def to_well(self, name: str) -> str:
+        self.cited.add(name)
         quoted = quote(name, safe="")
         return f"/well?id={quoted}" if self._live else f"#well-{quoted}"
 

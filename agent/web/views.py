@@ -163,10 +163,7 @@ class Views:
             _evidence(state, at, self.campaign.dossier(name)) | {"changes": changes.get(name, [])}
             for at, name in enumerate(state.genes)
         ]
-        files = wells.files(self.campaign.past().entries)
-        sources = {name: file for file, ids in files.items() for name in ids}
-        ids = [*state.requests, *sorted(state.unrequested)]
-        index = [(name, state.requests.get(name), sources.get(name, "")) for name in ids]
+        index = partial(wells.index, state, self.campaign.past().entries)
         context = self.overview(None) | self.queue() | self.audit(page=None) | self.verified("")
         return context | {"genes": genes, "index": index}
 

@@ -32,10 +32,15 @@ class Site(NamedTuple):
     @classmethod
     def noted(cls, notes: Mapping[str, str], source: str = "") -> "Site":
         """From a row's notes. The `source` keeps one file's plate 1 apart from another's."""
+        if not notes:
+            return _NOWHERE
         said = {column.lower(): text for column, text in notes.items()}
         names = (said.get(column, "").lower() for column in _NAMING_COLUMNS)
         plate = f"{source} plate {said['plate']}".strip() if "plate" in said else ""
         return cls(plate, next(filter(names_control, names), ""))
+
+
+_NOWHERE = Site()
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from math import exp, lgamma, log
 
 from ableloop.logic.genes import GeneFinder
 from ableloop.logic.records.knowledge import known_rule
-from ableloop.store.checker.sets import members_of
 from ableloop.store.checker.table import Table
 from ableloop.store.checker.terms import Terms
 
@@ -55,10 +54,8 @@ def trials(table: Table) -> Iterator[str]:
         len(claim.confirmations), least
     ):
         yield "its confirmations are not distinct states asked for after it was fixed"
-    if "every-state" in claim.audits:
-        states = {sets.states[at] for at in members_of(sum(table.rows))}
-        if sum("?" not in state for state in states) < 2 ** len(sets.genes):
-            yield "not every state was observed"
+    if "every-state" in claim.audits and sets.whole_states(sum(table.rows)) < 2 ** len(sets.genes):
+        yield "not every state was observed"
 
 
 def strays(table: Table, terms: Terms) -> Iterator[str]:
@@ -91,10 +88,9 @@ def random_states(table: Table) -> Iterator[str]:
     claim, sets, share = table.claim, table.sets, table.claim.wrong_share
     if share is None or share >= 1:
         return
-    if not table.rates.noise and claim.claim != "steady":
-        seen = {sets.states[at] for at in members_of(sets.read(claim.gene))}
-        if 1 - sum("?" not in state for state in seen) / 2 ** len(sets.genes) <= share:
-            return
+    exact = not table.rates.noise and claim.claim != "steady"
+    if exact and 1 - sets.whole_states(sets.read(claim.gene)) / 2 ** len(sets.genes) <= share:
+        return
     later = sum(wells for n, wells in sets.rounds.items() if n > claim.fixed_after_round)
     sample = sets.drawn & later & sum(table.rows)
     size, misses = sample.bit_count(), len(list(table.standing_strays(sample)))

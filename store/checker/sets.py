@@ -45,7 +45,7 @@ class Sets:
         self.drawn = sum(1 << self.place[name] for name in drawn if name in self.place)
         self.before = _sets(genes, "".join(self.states))
         self.after = _sets(genes, "".join(well.outcome for well in wells))
-        self.rounds = dict[int, int]()
+        self.rounds, self._whole = dict[int, int](), dict[int, int]()
         for name, number in asked_in.items():
             if number and name in self.place:
                 self.rounds[number] = self.rounds.get(number, 0) | 1 << self.place[name]
@@ -60,6 +60,13 @@ class Sets:
             off, on = self.before[regulator, "0"], self.before[regulator, "1"]
             rows = [row & side for side in ((off, on) if known else (~on, ~off)) for row in rows]
         return rows
+
+    def whole_states(self, members: int) -> int:
+        """How many different, fully known states they have. Most genes ask of the same members."""
+        if members not in self._whole:
+            states = {self.states[at] for at in members_of(members)}
+            self._whole[members] = sum("?" not in state for state in states)
+        return self._whole[members]
 
     def has(self, members: int, name: str) -> bool:
         return name in self.place and bool(members >> self.place[name] & 1)

@@ -95,6 +95,23 @@ def test_the_report_stands_alone(page, tmp_path):
     assert page.pdf().startswith(b"%PDF")
 
 
+def test_the_report_lists_the_imported_results_that_it_cites_and_counts_the_rest(page, tmp_path):
+    before = [[n >> bit & 1 for bit in range(4)] for n in range(1200)]
+    columns = ["id", *(f"{part}:{gene}" for part in ("before", "after") for gene in "ABCD")]
+    rows = [
+        dict(zip(columns, [f"r{n}", *start, *end], strict=True))
+        for n, (start, end) in enumerate(zip(before, MODEL.step(before).astype(int), strict=True))
+    ]
+    with Campaign.create(tmp_path / "lab", list("ABCD")) as campaign:
+        campaign.tell(write_rows(tmp_path / "screen.csv", rows))
+        campaign.export_report(tmp_path / "report.html")
+    page.goto((tmp_path / "report.html").as_uri())
+    listed = page.locator(".index strong").all_inner_texts()
+    assert set(page.locator("[href^='#well-']").all_inner_texts()) == set(listed) != set()
+    rest = f"{1200 - len(listed):,} further results imported from screen.csv"
+    expect(page.locator("main")).to_contain_text(rest)
+
+
 def test_an_endpoint_campaign_shows_its_ensemble(page, tmp_path):
     with simulated(tmp_path, MODEL, kind="endpoint", search={"iterations": 2000}) as campaign:
         ensemble = campaign.run().ensemble
