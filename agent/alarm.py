@@ -14,7 +14,7 @@ _LATE_SECONDS = 0.25
 
 
 class _Pause(BaseTrigger):  # type: ignore[misc]
-    """Counts from now, so a clock that leaps ahead leaves no missed turns to work through."""
+    """An interval counted from now, so that a clock set forward causes no burst of calls."""
 
     def __init__(self, length: timedelta) -> None:
         self._length = length
@@ -43,7 +43,7 @@ class Alarm:
         self._scheduler.shutdown()
 
     def keep_time(self) -> None:
-        """Call this often. The scheduler goes by the wall clock, and sleeps on if it goes back."""
+        """Wake the scheduler, which would oversleep if the clock went back. Call this often."""
         if time.monotonic() > self._expected + _LATE_SECONDS:
             self._job.modify(next_run_time=datetime.now(UTC))
 

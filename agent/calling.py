@@ -21,7 +21,7 @@ def called(table: Results, settings: Settings) -> Called:
 def recalled(
     state: State, settings: Settings, suggested: Mapping[int, Threshold], recorded: bool
 ) -> Iterator[events.Event]:
-    """The events that a campaign's levels call for. `recorded` says that its oracle is a table."""
+    """The events that record new thresholds and settings. `recorded` is true in a replay."""
     kept = {
         gene: old for gene, old in state.thresholds.items() if old.band or gene not in suggested
     }

@@ -1,4 +1,4 @@
-"""The one facade: everything that a script, the command line or an agent does to a campaign."""
+"""`Campaign`: all that a script, the command line or the agent can do to a campaign."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
@@ -144,7 +144,7 @@ class Campaign(CampaignRecorder):
     def run(
         self, oracle: Oracle | None = None, progress: Callable[[Report], None] | None = None
     ) -> Report:
-        """Be the agent until the campaign finishes. By default the settings name the oracle."""
+        """Plan rounds and collect results to the end. By default the settings name the oracle."""
         from ableloop.agent.loop import Agent  # it loads APScheduler, which only this needs
 
         if oracle is not None:
@@ -162,7 +162,7 @@ class Campaign(CampaignRecorder):
         self.adopt_settings()
 
     def add_genes(self, genes: Sequence[str], **changes: Any) -> None:
-        """Widen the campaign. Every result is kept, and every certificate must be earned again.
+        """Add genes. Every result is kept, and every certificate must be earned again.
 
         `changes` are settings that have to change with them, such as `conditions` or `inputs`.
         """

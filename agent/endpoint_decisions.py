@@ -1,4 +1,4 @@
-"""What only an endpoint campaign decides: how to bear weak reagents, and its ensemble."""
+"""The extra decisions of a campaign at rest: partial knock-downs, and its ensemble."""
 
 from dataclasses import dataclass
 

@@ -42,7 +42,7 @@ def existing_log(folder: Path) -> Log | None:
 
 
 def _address_in(path: Path) -> tuple[str, str] | None:
-    """A server log's database and name. A slip on another line must not hide the results."""
+    """The `database` and `log_name` of a settings file, even if its other lines are invalid."""
     if not path.is_file():
         return None
     try:
@@ -89,7 +89,7 @@ def new_log(folder: Path, settings: Settings, files: Mapping[str, bytes]) -> Log
 
 
 def _make_room(path: Path, content: bytes) -> None:
-    """A different file of the same name is the user's, and is kept under another."""
+    """Rename any other file that has this name, since it is the user's and must be kept."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -50,7 +50,7 @@ class _OracleError(Exception):
 
 
 class Agent:
-    """It remembers nothing that matters: what is due is always worked out from the log."""
+    """It keeps no state of its own: what is due is always worked out from the log."""
 
     def __init__(
         self, campaign: Runnable, progress: Callable[[Report], None] | None = None

@@ -1,4 +1,4 @@
-"""The part of the facade that only reads: status, history, verification and exports."""
+"""The part of `Campaign` that only reads: status, history, verification and exports."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -73,7 +73,7 @@ class CampaignReader:
         ]
 
     def requests(self) -> list[Request]:
-        """The same as the log keeps them, which is quicker for many genes."""
+        """Like `pending`, but in the log's compact form, which is quicker for many genes."""
         return list(self.journal.current().pending.values())
 
     def withdrawn(self) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Which certificates fall, and why."""
+"""Which certificates must be revoked, and why."""
 
 from collections.abc import Collection, Iterator, Sequence
 
@@ -24,7 +24,7 @@ def changed_results(earlier: State, state: State) -> set[str]:
 def reopenings(
     earlier: State, state: State, changed: set[str]
 ) -> Iterator[tuple[int, CertificateRevoked]]:
-    """For each certificate that cites a result which no longer says the same."""
+    """A revocation for each certificate that cites a result which has since changed."""
     for gene, name in enumerate(state.genes):
         issued, regulators = state.certificates.get(name), state.findings[gene].regulators
         cited = sorted(
@@ -40,7 +40,7 @@ def reopenings(
 def revocations(
     situation: Situation, earlier: Sequence[Finding], reissued: Collection[int]
 ) -> Iterator[CertificateRevoked]:
-    """For each gene that was certified, and now is not or has a new certificate."""
+    """A revocation for each gene that has lost its certificate, or has a new one."""
     ids = situation.evidence.observations.ids
     for gene, (old, new) in enumerate(zip(earlier, situation.findings, strict=True)):
         fallen = new.status != "certified" or gene in reissued

@@ -36,12 +36,12 @@ _PRIVATE = {"database", "log_name", "oracle_options"}
 
 
 LEVEL_CONTROLS = 2
-"""Wells on each plate where levels are fitted: the fewest of which one may fail."""
+"""Control wells on each plate where levels are fitted: two, so that one may fail."""
 
 
 class Settings(Assay, Supplies, Pacing, Design):
     _overruled: dict[str, Any] = PrivateAttr(default_factory=dict)
-    """In the log alone: the user's own values of the settings that levels made necessary."""
+    """The user's own values of any settings, such as `noise`, that ableloop changed for levels."""
     opentrons: Opentrons | None = None
     oracle: str = "lab"
     database: str | None = Field(None, repr=False)
@@ -147,13 +147,13 @@ class Settings(Assay, Supplies, Pacing, Design):
         return self.model_dump(mode="json", exclude=_PRIVATE) | self._overruled
 
     def overruled_by(self, needs: Mapping[str, Any]) -> dict[str, Any]:
-        """For the log. They still count as the settings of `campaign.toml`, which is not edited."""
+        """The settings to log once `needs` override the user's. `campaign.toml` is not edited."""
         now = self.model_dump(mode="json", exclude=_PRIVATE)
         return {**now, **needs, "overruled": {name: now[name] for name in needs} | self._overruled}
 
     @property
     def lacks_controls(self) -> bool:
-        """Whether there are too few for levels, though a round has room for more."""
+        """Whether plates have too few controls for levels, though a round has room for more."""
         room = self.round_size is None or self.round_size >= LEVEL_CONTROLS + self.replicates
         return self.controls < LEVEL_CONTROLS and room
 

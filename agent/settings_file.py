@@ -13,7 +13,7 @@ _PREAMBLE = """\
 
 
 def settings_text(values: Mapping[str, Any], unset: Collection[str]) -> str:
-    """With dotted keys and no [table] headers, under which an appended line would land."""
+    """TOML with dotted keys only: a line that a user appends would fall under any [header]."""
     return f"{_PREAMBLE}# Not set: {', '.join(unset)}.\n{''.join(_lines(values))}"
 
 

@@ -1,4 +1,4 @@
-"""From a campaign's folded state to the arrays that protocols work on."""
+"""Turning a campaign's state into the arrays that protocols work on."""
 
 from dataclasses import replace
 from datetime import datetime

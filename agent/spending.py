@@ -108,7 +108,7 @@ def _queries(state: State, requests: Iterable[Request]) -> list[Query]:
 
 
 def _earlier_shelves(entries: Entries) -> Mapping[str, Shelf]:
-    """By id, for the wells that had finished when the settings last changed."""
+    """By id, the prices and volumes of wells that finished before the settings changed."""
     state, shelves = State(), dict[str, Shelf]()
     for _, entry in entries:
         if isinstance(entry.event, events.SettingsChanged):

@@ -1,4 +1,4 @@
-"""The part of the facade that takes results in, withdraws them and brings them back."""
+"""The part of `Campaign` that takes results in, withdraws them and brings them back."""
 
 import getpass
 from collections.abc import Callable, Iterable, Mapping

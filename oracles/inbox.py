@@ -59,7 +59,7 @@ class Inbox:
         return [_plainly_named(version) for version in still if version.path not in busy]
 
     def file_away(self, version: Version, accepted: bool, account: str) -> None:
-        """Move the file beside its account, unless it was saved again since. Never overwrite."""
+        """Move the file to `done` or `refused`, with a log. Leave it if it was saved again."""
         is_retry = self._unmoved.pop(version, None)
         if not version.is_current():
             return

@@ -80,7 +80,7 @@ class Replay:
             yield self._delivery([self._answer(query.id, query.record) for query in pending])
 
     def challenge(self, rules: Mapping[int, Rule], used: Collection[str]) -> Iterator[Delivery]:
-        """No certificate should stand against a row that was recorded and merely never picked."""
+        """Hand in any unused row that contradicts these rules, so no certificate ignores it."""
         before, after, places = self._steps.before, self._steps.after, set()
         unused = np.array([name not in used for name in self._steps.ids], bool)
         for gene, rule in rules.items():

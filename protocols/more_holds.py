@@ -41,8 +41,8 @@ def more_holds(review: Review) -> str:
             either = np.logical_or(*used.reshape(2, -1))
             pairs = own.pairs[either[own.pairs].all(axis=1)].tolist()
             parts += [f"holding {names[a]} with {names[b]}" for a, b in pairs]
-        return f"The states that it lacks need {', '.join(parts)}." * bool(parts)
-    return "The states that it lacks do not come to rest."
+        return f"For the wells that it needs, the lab must allow {', '.join(parts)}." * bool(parts)
+    return "By the current rules, the wells that it needs would never come to rest."
 
 
 def _risk(review: Review) -> str:
@@ -50,7 +50,7 @@ def _risk(review: Review) -> str:
         return ""
     risk = review.audit(HiddenRegulators).audited().risk
     return (
-        f"No one further gene can matter, but the risk that several do together is {risk:.1g}. "
+        f"No single regulator is missing. The risk that several are, together, is {risk:.1g}. "
         f"Lower it with max_forced = {(review.case[0].design.max_forced or 0) + 1}, "
         "or accept it by raising `risk`."
     )

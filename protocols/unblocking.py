@@ -1,4 +1,4 @@
-"""For a gene that nothing more can settle, what would: at best, the least extra ability."""
+"""The note of a blocked gene: why no well can help it, and the least that the lab must add."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -17,8 +17,11 @@ from ableloop.protocols.planning.prospects import UNREACHABLE_SHARE, beyond_budg
 from ableloop.protocols.situation import Situation
 
 _NO_CANDIDATE = 'The proposer found no rule that fits. Try `proposer = "hybrid"`.'
-_SLOW_AT_REST = "More wells may settle it. Set a `budget` to go on."
-_SLOW = "Its audits would take too many wells. Raise `max_forced`, or `budget` above 1,500."
+_SLOW_AT_REST = "More wells may be enough to certify it. Set a `budget` to go on."
+_SLOW = (
+    "With so few genes forced in a well, a certificate would take too many wells. "
+    "Raise `max_forced`, or set a `budget` above 1,500."
+)
 
 
 def blocked(
@@ -57,9 +60,9 @@ def _remedy(review: Review) -> str:
     if cost := beyond_budget(review):
         return f"A certificate would cost at least {cost:,} more observations. Raise `budget`."
     if situation.recorded is not None:
-        return "No unused row of the table would settle it."
+        return "The recorded table has no further experiment that would help."
     if not situation.design.conditions:
-        return "The states that it needs failed, were infeasible or went unread."
+        return "The wells that it needs failed, were marked infeasible, or left it unread."
     missing = flags_of(sum(1 << row for row in finding.missing_rows), 1 << rule.width)
     wants, rows = review.wants(), coverage(gene, rule, situation.genes, missing.astype(np.int64))
     cells = coverage(gene, rule, situation.genes, wants.rows, wants.cells)
@@ -74,14 +77,14 @@ def _remedy(review: Review) -> str:
 
     parts = []
     if ability := _least_ability(situation, lambda limits: not unreachable(rows, limits)):
-        parts.append(f"Its missing rows need {ability}.")
+        parts.append(f"To complete its truth table, the lab must allow {ability}.")
     if ability := _least_ability(situation, auditable):
-        parts.append(f"A certificate needs {ability}.")
+        parts.append(f"For a certificate, the lab must allow {ability}.")
     return " ".join(parts) or _SLOW
 
 
 def _least_ability(situation: Situation, suffices: Callable[[Limits], bool]) -> str:
-    """Lift every limit, then put back as much as can be: nothing that is named can be spared."""
+    """The limits that must be lifted. All are lifted first, and then put back where possible."""
     own, names, genes = Limits.of(situation.design), situation.design.genes, situation.genes
     if suffices(own):
         return ""

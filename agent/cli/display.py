@@ -31,6 +31,10 @@ _STYLES = {
 _ROWS_SHOWN = 25
 _FAINT = 0.05
 """Edges with less than this share of the best score are mostly noise, and are not printed."""
+_UNIQUE = (
+    "Unique means that no other rule on the same regulators fits. Only a campaign can rule out "
+    "further regulators, and certify."
+)
 
 
 def ticker(line: Callable[..., str]) -> Callable[..., None]:
@@ -55,11 +59,11 @@ def print_json(document: BaseModel, **extra: Any) -> None:
 
 
 def print_report(report: Report, wells: int = 96) -> None:
-    if report.ensemble:
+    if report.ensemble and report.counts().keys() - {"certified", "input"}:
         print_ensemble(report.ensemble, {})
-    rows = [
-        (name, gene.label, gene.rule or "", gene.lacking) for name, gene in report.genes.items()
-    ]
+        click.echo()
+    needs = report.needs()
+    rows = [(name, gene.label, gene.rule or "", needs[name]) for name, gene in report.genes.items()]
     print_table(("Gene", "Status", "Rule", "Still needs"), rows)
     click.echo()
     print_diagnoses(report)
@@ -80,6 +84,8 @@ def print_fit(report: Report, predictions: dict[str, dict[str, float]]) -> None:
         _print_graded(report)
     else:
         print_report(report)
+    if report.counts()["unique"]:
+        click.echo(_UNIQUE)
     click.echo(_score_line(report.scorecard))
 
 

@@ -10,7 +10,7 @@ from ableloop.store.events import QueriesClosed, ResultsCorrected, ResultsRecord
 
 
 class Archive:
-    """It reads the log only if it is asked something, which is seldom."""
+    """The log is read only on first use, since most batches need no earlier values."""
 
     def __init__(self, entries: Callable[[], Entries]) -> None:
         self._entries = entries

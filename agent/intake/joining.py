@@ -1,4 +1,4 @@
-"""Joining results to what was asked, by id. A row is used, skipped for a reason, or a problem."""
+"""Matching results to the wells asked for, by id. Each row is used, skipped or refused."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -30,15 +30,15 @@ class Terms(NamedTuple):
     imports: bool = False
 
 
-_KEPT = "blanks keep their values: to erase one, write ? over it"
+_KEPT = "a blank leaves the recorded value as it is: to erase it, write ? over it"
 
 
 def _under(assay: Assay, results: Results) -> Results:
-    """The log keeps that a file holds Ct values. Any other `readout` must be the campaign's."""
+    """Refuse a `readout` that is not the campaign's. Only Ct values may be declared by file."""
     own = readouts_by_gene(assay.readout, results.genes)
     if all(kind in ("ct", own.get(gene)) for gene, kind in results.readouts.items()):
         return results
-    problem = "this `readout` is not the campaign's. Set it in campaign.toml."
+    problem = "--readout differs from the campaign's `readout`. Set it in campaign.toml instead."
     return replace(results, problems=[*results.problems, problem])
 
 
@@ -64,7 +64,8 @@ class Intake:
         state, rows, problems = self._state, [], list(self.results.problems)
         for tag in sorted(strangers):
             problems.append(
-                f"the sheet is for campaign {tag}, but this is {state.tag}. Check both."
+                f"the sheet is for campaign {tag}, but this is {state.tag}. Check the file "
+                "and the folder."
             )
         for row in self.results.rows:
             try:
@@ -174,7 +175,7 @@ class Intake:
         new, changes = merging.merged(old, told, genes, row.unknown if correcting else ())
         kept = []
         if not correcting and (names := merging.standing(old, row.unknown, genes)):
-            kept = [f"{some(names)} kept, though unknown here: to erase, give a reason (--correct)"]
+            kept = [f"{some(names)} kept as recorded: to erase a value, give a reason (--correct)"]
         elif correcting and row.place and not row.unknown and merging.blanks_over_values(old, told):
             kept = [_KEPT]
         if new is old:
@@ -196,7 +197,10 @@ class Intake:
 
     def _close(self, name: str, closure: Closure) -> tuple[Action, str]:
         if name in self._state.observations:
-            raise InputError(f"{name} is {closure} here, but has a result. Retract that instead.")
+            raise InputError(
+                f"{name} is marked {closure} here, but already has a result. If that result is "
+                "wrong, retract it instead."
+            )
         if self._state.closed.get(name) in (closure, "infeasible"):
             return "skipped", "already recorded"
         self._closed.setdefault(closure, []).append(name)

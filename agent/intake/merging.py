@@ -16,7 +16,7 @@ _RESAVED = 1e-9  # a spreadsheet keeps 15 digits, or fewer
 def merged(
     old: Observation, new: Observation, genes: Sequence[str], unknown: Collection[Slot] = ()
 ) -> tuple[Observation, list[str]]:
-    """The new report over the old, and its changes of known values. `old` if all is alike.
+    """Both reports as one, and in words each known value that changes. `old` if nothing is new.
 
     A blank leaves the old value standing. Only the `unknown` ones are erased.
     """
@@ -31,7 +31,7 @@ def merged(
         if now.get(slot) != value
     ]
     if (new.held or old.held, new.kind) != (old.held, old.kind):
-        changes.append("its holds or kind differ")
+        changes.append("this row gives it other holds or another kind")
     if now == was and not changes:
         return old, []
     ct = {*new.ct, *(gene for gene in old.ct if ("after", gene) not in fresh)}

@@ -32,7 +32,7 @@ def check_replaceable(path: Path, state: State, archive: Archive) -> None:
 
 
 def _first_edit(sheet: Results, state: State, archive: Archive) -> str:
-    """Of those that `tell` would pass over."""
+    """The first edit that `tell` would not record, so that overwriting the file would lose it."""
     for row in sheet.rows:
         if edit := _edit(row, sheet, state, archive):
             return f"{row.place} has {edit}"

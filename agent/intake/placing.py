@@ -40,10 +40,10 @@ class _Placing:
         self._found: dict[str, list[Result]] = {}
 
     def by_sample(self, spotted: _Spotted) -> None:
-        """Samples that were shared out over several wells are on a plate of their own."""
+        """If samples fill several wells each, they are on another plate: ignore their wells."""
         wells = {(spot.sample, spot.well) for spot, _ in spotted if is_id(spot.sample)}
         if shared_out := len(wells) > len(dict(wells)):
-            self._remarks.append("Joined by sample name alone, since samples fill several wells.")
+            self._remarks.append("Samples fill several wells each, so they were matched by name.")
         for spot, row in spotted:
             request = self._state.requests.get(spot.sample)
             if not is_id(spot.sample):
@@ -55,8 +55,8 @@ class _Placing:
             else:
                 self._complain(
                     row,
-                    f"{request.id} is in {request.plate}:{request.well}, but not here. If the "
-                    "samples were moved to another plate, give --plate other.",
+                    f"{request.id} belongs in {request.plate}:{request.well}, but the file has it "
+                    "elsewhere. If the samples were moved to another plate, give --plate other.",
                 )
 
     def by_well(self, spotted: _Spotted) -> None:
@@ -116,7 +116,10 @@ class _Placing:
         if given:
             return given
         if name := stated.pop():
-            raise InputError(f"plate {name!r} is not one such as P1. Say which, with --plate.")
+            raise InputError(
+                f"its plate is called {name!r}, but the campaign's plates are P1, P2 and so on. "
+                "Say which it is, with --plate."
+            )
         plate = only_plate(self._state, [(spot.well, row) for spot, row in spotted])
         if any(request.plate != plate for request in self._state.requests.values()):
             self._assumed = plate
@@ -124,7 +127,7 @@ class _Placing:
         return plate
 
     def _check_layout(self, plate: str, read: set[str], asked: set[str]) -> None:
-        """A plate that was filled in another way would put each value in a stranger's well."""
+        """Refuse a plate with another layout, whose values would go to the wrong experiments."""
         if not asked:
             raise InputError(f"plate {plate} was never issued. Say which it is, with --plate.")
         if self._state.settings["plate_wells"] == 96 and not all(map(_SMALL_PLATE.fullmatch, read)):
@@ -148,6 +151,6 @@ class _Placing:
 
 
 def _agrees(spot: Spot, plate: str, well: str, given: str) -> bool:
-    """A well's number alone, or a plate's barcode, says nothing either way."""
+    """Whether a sample is where the sheet put it. A bare well number or a barcode is ignored."""
     plates = filter(ISSUED_PLATE.fullmatch, (spot.plate, given))
     return {*plates} <= {plate} and (spot.well == well or not _WELL.fullmatch(spot.well))

@@ -14,7 +14,7 @@ _Values = dict[tuple[str, int], str | float]
 
 
 def only_plate(state: State, rows: Sequence[tuple[str, Result]]) -> str:
-    """The one that awaits these genes, unless the file may be an earlier plate's, told again."""
+    """The plate that awaits these results. Refused if the file could also be an earlier plate."""
     told = {(well, gene): x for well, row in rows for gene, x in _values(row).items()}
     recorded: dict[str, _Values] = {request.plate: {} for request in state.requests.values()}
     for name, seen in (state.observations | state.withdrawn).items():
@@ -45,7 +45,7 @@ def _values(row: Result | Observation) -> dict[int, str | float]:
 
 
 def _resembles(told: _Values, recorded: _Values) -> bool:
-    """Of the wells that both have. A plate reader also gives values for the empty ones."""
+    """Whether most values match, in the wells that both have: a reader also reads empty ones."""
     same = [told[key] == recorded[key] for key in told.keys() & recorded.keys()]
     covered = 2 * len(same) >= min(len(told), len(recorded))
     return bool(same) and covered and sum(same) >= _ALIKE * len(same)

@@ -52,7 +52,7 @@ def instructed(state: State, row: Result, request: Request | None) -> tuple[str,
     if request and start == request.before and request.kind == "step":
         return None
     if row.before.strip("=") and row.before not in (start, request and request.before):
-        raise InputError("`do` and the before: columns tell different stories. Make them agree.")
+        raise InputError("the `do` column disagrees with the before: columns. Mend one of them.")
     return start, forced
 
 
@@ -62,5 +62,5 @@ def _held(listed: str, request: Request, forced: str | None) -> str:
         return listed
     forced = forced if forced.strip("?") else ""
     if listed not in (forced, request.held):
-        raise InputError("`do` and the hold: columns tell different stories. Make them agree.")
+        raise InputError("the `do` column disagrees with the hold: columns. Mend one of them.")
     return forced

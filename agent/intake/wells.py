@@ -46,8 +46,8 @@ def check_place(request: Request, notes: Mapping[str, str]) -> None:
         if spelled and spelled(text) not in _places(request)[column.lower()]:
             raise InputError(
                 f"{request.id} is in plate {request.plate}, well {request.well}, but its {column} "
-                f"is {text[:40]!r} here. Check which well was read. If it was moved, say so in a "
-                "column of your own."
+                f"is {text[:40]!r} here. Check which well was read. If you moved the sample, leave "
+                f"`{column}` as it was issued, and note the move in a column of your own."
             )
 
 

@@ -18,7 +18,7 @@ def retractions(state: State, names: Iterable[str]) -> list[RowAccount]:
 
 
 def restorations(state: State, names: Iterable[str]) -> list[RowAccount]:
-    """A plate stands for its retracted wells: those that failed did so on their own account."""
+    """Naming a plate restores its retracted wells. A failed well must be named by itself."""
     wells = named(state, names)
     if not wells.keys() & state.retracted.union(state.closed, *state.unread.values()):
         raise InputError(

@@ -1,4 +1,4 @@
-"""The faults that the error rates allow for, and the genes that they cannot explain."""
+"""Diagnoses from the error rates: frequent errors of one kind, and genes that vary too much."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -12,7 +12,7 @@ _NOTABLE = 0.03
 """A rarer mishap costs few wells, and is not worth a search for its cause."""
 _MOST_WELLS = 100
 """A fault of the whole bench shows in most wells, so only the first are named."""
-_ALLOWED = "Certificates allow for this, at the cost of more wells."
+_ALLOWED = "Certificates allow for this, but it takes more wells."
 
 
 def rate_diagnoses(
@@ -30,7 +30,7 @@ def rate_diagnoses(
             message = (
                 f"{name} is misread in up to {evidence.model.own[gene]:.0%} of wells, "
                 f"far more often than the other genes. {_ALLOWED} "
-                "A better reporter would save them."
+                "To need fewer, use a better reporter for it."
             )
             wells = _errors(evidence, {gene: found}, None)[1]
             yield Diagnosis(kind="noisy-reporter", genes=(name,), wells=wells, message=message)
@@ -38,10 +38,10 @@ def rate_diagnoses(
 
 def erratic_gene(evidence: Evidence, finding: Finding, name: str, gene: int) -> Diagnosis:
     message = (
-        f"{name} varies between wells of the same state, and not as misreading would make it. "
-        "It probably has a regulator that is not measured: add it with `add-genes`, or keep it "
-        "fixed and retract these wells. Failed wells, or a reporter that errs one way only, look "
-        "the same."
+        f"{name} differs between wells that were set up alike, in a way that misreading does not "
+        "explain. It probably has a regulator that is not measured. Add that regulator with "
+        "`add-genes`, or keep it constant from now on and retract these wells. The cause could "
+        "also be failed wells, or a reporter that is only ever wrong in one direction."
     )
     wells = finding.clash[:_MOST_WELLS] or _errors(evidence, {gene: finding}, None)[1]
     return Diagnosis(kind="hidden-regulator", genes=(name,), wells=wells, message=message)
@@ -52,13 +52,13 @@ def _bench_wide(evidence: Evidence) -> Iterator[tuple[Fault, str, int | None]]:
     rates = evidence.model.usual
     if rates.false_off > max(_NOTABLE, 2 * rates.false_on):
         cause = f"Up to {rates.false_off:.0%} of the genes that are on are read as off."
-        yield "drop-outs", f"{cause} {_ALLOWED} A more sensitive assay would save them.", 0
+        yield "drop-outs", f"{cause} {_ALLOWED} To need fewer, use a more sensitive assay.", 0
     if rates.false_on > max(_NOTABLE, 2 * rates.false_off):
         cause = f"Up to {rates.false_on:.0%} of the genes that are off are read as on."
-        yield "false-positives", f"{cause} {_ALLOWED} Less background would save them.", 1
+        yield "false-positives", f"{cause} {_ALLOWED} To need fewer, lower the background.", 1
     if rates.lag > _NOTABLE:
         cause = f"About {rates.lag:.0%} of the genes that should change have not changed when read."
-        yield "asynchronous", f"{cause} {_ALLOWED} Try reading later.", None
+        yield "asynchronous", f"{cause} {_ALLOWED} To need fewer, read later.", None
     if rates.really_on - rates.really_off > _NOTABLE:
         cause = f"About {rates.really_on:.0%} of the genes that are set off act as if they were on."
         yield "failed-perturbations", f"{cause} {_ALLOWED} Check the knock-downs.", None

@@ -51,7 +51,7 @@ def probes(evidence: Evidence, run: Run) -> list[int]:
 
 
 def has_failed(evidence: Evidence, gene: int, run: Run) -> bool:
-    """Whether several states that once gave the other value no longer do, beyond any errors."""
+    """Whether states that once gave the other value have stopped, more than errors explain."""
     states, reads = evidence.states, evidence.observations.after[:, gene]
     bits = read_weights(evidence.model.usual)[reads, evidence.classes(gene)].clip(0, _PROOF)
     for_run = np.where(reads == run.value, bits, -bits)
@@ -75,7 +75,7 @@ def constant_reporter(evidence: Evidence, name: str, gene: int, value: int) -> D
     message = (
         f"{name} reads {_WORDS[value]} whatever is set, so its reporter may be dead. If so, mend "
         "it and run `ableloop resume`. If the gene really is constant, say so in `prior`. It could "
-        "also be a wide AND or OR that no well has shown."
+        "also switch only in a rare combination of many regulators, which no well has had."
     )
     wells = np.flatnonzero(evidence.observations.after[:, gene] != UNKNOWN)
     return _diagnosis(evidence, name, wells, message)

@@ -36,7 +36,7 @@ _SILENT = 0.12
 """A plate with no more than this share of read-outs on shows only the noise of a dead one."""
 _TRUSTED = 0.15
 """A rule that may be wrong in more than this share of states says little about a well."""
-_UNDO = "If they were sound, undo this with `ableloop restore`."
+_UNDO = "If nothing was wrong with them, undo this with `ableloop restore`."
 
 
 class Layout(NamedTuple):
@@ -58,7 +58,7 @@ class WellCheck:
         self._open = (layout.plates != "") & ~layout.vouched & self._read.any(axis=1)
 
     def fault(self, refit: Callable[[Flags], Rules]) -> Diagnosis | None:
-        """The plainest one. `refit` gives the rules that some of the observations support."""
+        """The most obvious fault, if any. `refit` fits rules to a subset of the wells."""
         return next(self._faults(refit), None)
 
     def _faults(self, refit: Callable[[Flags], Rules]) -> Iterator[Diagnosis]:
@@ -85,7 +85,7 @@ class WellCheck:
         sparse = self._outvoted(_ODD) & ~crowded
         if (wells := self._misplaced(sparse)).any() and self._are_repeatable(~wells):
             named = some(self._evidence.observations.named(wells))
-            cause = f"The read-outs of {named} fit neither the rules nor repeats of their state."
+            cause = f"The read-outs of {named} fit neither the rules nor repeats of those wells."
             yield self._diagnosis("bad-wells", wells, f"{cause} They seem to be swapped.")
 
     def edge_effect(self) -> Diagnosis:
@@ -132,7 +132,7 @@ class WellCheck:
         return surprise(errors.sum(axis=1), judged, expected / np.maximum(judged, 1))
 
     def _outvoted(self, bar: float = _BAD_WELL) -> Flags:
-        """The wells with so many errors that two or more repeats of their state do not share."""
+        """The wells with too many errors that at least two repeats of the well do not have."""
         errors, states = np.zeros_like(self._errors), self._evidence.states
         for at in np.flatnonzero(self._open & (self._surprise(self._errors) > bar)):
             others = (states == states[at]) & (np.arange(len(states)) != at)
@@ -179,7 +179,7 @@ class WellCheck:
         return scores[:, trusted].sum(axis=1), trusted
 
     def _misplaced(self, outvoted: Flags) -> Flags:
-        """Those that fit another well of their plate, with that well, if it fits them in turn.
+        """Pairs of wells on one plate, of which each reads as the other should have.
 
         Errors in several genes at once can also be real, as when one regulator of them all varies.
         """
@@ -202,7 +202,7 @@ class WellCheck:
         return np.asarray((abs((reads == 0) - chances) < _UNLIKELY) & (reads != UNKNOWN))
 
     def _are_repeatable(self, wells: Flags) -> bool:
-        """On a bench where nothing repeats, no well is worse than another."""
+        """Whether repeats mostly agree. If they do not, single wells cannot be blamed."""
         compared, unequal = self._evidence.observations.subset(wells).discord()
         return bool(unequal.sum() <= _REPEATABLE * compared.sum())
 
@@ -245,5 +245,7 @@ class WellCheck:
     def _diagnosis(self, kind: Fault, wells: Flags, cause: str) -> Diagnosis:
         ids = self._evidence.observations.named(wells)
         return Diagnosis(
-            kind=kind, wells=ids, message=f"{cause} These wells are set aside. {_UNDO}"
+            kind=kind,
+            wells=ids,
+            message=f"{cause} These wells are set aside, and no longer count. {_UNDO}",
         )

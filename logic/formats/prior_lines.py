@@ -59,7 +59,7 @@ class PriorFile:
         for number, cells in rows:
             if any(cells[len(header) :]):
                 raise InputError(
-                    f"{self.path}, line {number} has more cells than the header. Mend it."
+                    f"{self.path}, line {number} has more entries than the header. Mend it."
                 )
             try:
                 line = Line(number, **columns.fields(cells))

@@ -128,7 +128,7 @@ class _Reader:
         if typos := [f"{gene} for {name}" for name, gene in self.strangers.items() if gene]:
             yield f"did you mean {some(typos)}?"
         if opened := self._left_open():
-            yield f"{some(opened)} may have lost regulators that way, and so may have any."
+            yield f"{some(opened)} may have lost regulators that way, so any gene may be one."
 
     def _left_open(self) -> list[str]:
         return [g for g, entry in self.entries.items() if g in self._opened and "rule" not in entry]

@@ -1,4 +1,4 @@
-"""The recoverability map: for each gene, a checkable claim or the evidence that is missing."""
+"""The report: for each gene, its rule and status, and the evidence that is still missing."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -16,6 +16,7 @@ from ableloop.logic.records.faults import NEEDS_ATTENTION, Diagnosis
 from ableloop.logic.records.outlook import Outlook
 from ableloop.logic.records.scores import Edge, OffAndOn, Scorecard
 from ableloop.logic.records.thresholds import ReadOuts, Threshold
+from ableloop.logic.records.wording import PURPOSES
 from ableloop.logic.rule import Rule
 
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ class GeneReport(Record):
     hypothesis: Hypothesis | None = None
     """How the rule that was given for it beforehand has fared, if there is one."""
     heuristic: bool = False
-    """Whether the rule comes from D4."""
+    """Whether the rule is only a best fit, from graded levels or from D4."""
 
     @classmethod
     def of(cls, finding: Finding, genes: Sequence[str]) -> "GeneReport":
@@ -86,20 +87,26 @@ class GeneReport(Record):
 
     @property
     def lacking(self) -> str:
-        """In words, what stands between it and a certificate."""
+        """What stands between it and a certificate, to follow the words "Still needs"."""
+        return self.needs()
+
+    def needs(self, wells: int | None = None) -> str:
+        """The same, with the number of `wells` that its audits are likely to take."""
         part = ""
         if self.clashing_observations:
-            part = f"a check of {some(self.clashing_observations)}, which clash"
+            part = f"a check of {some(self.clashing_observations)}, whose results conflict"
         elif self.table is None and not self.note:
-            part = "read-outs"
+            part = "more wells in which it is read"
         elif self.missing_rows:
             row = " ".join(
                 f"{name}={int(on)}" for name, on in self.row(self.missing_rows[0]).items()
             )
             more = len(self.missing_rows) - 1
-            part = f"row {row}" + f" and {more} more" * bool(more)
+            part = f"wells with {row}" if row else "more wells in which it is read"
+            part += f", and {more} more row{'s' * (more > 1)} of its truth table" * bool(more)
         elif self.awaiting:
-            part = f"audits: {', '.join(self.awaiting)}"
+            amount = f"about {max(10, round(wells, -1)):,} more wells" if wells else "wells"
+            part = f"{amount} to {', and to '.join(PURPOSES[name] for name in self.awaiting)}"
         return ". ".join(filter(None, [part, self.note]))
 
     def row(self, index: int) -> dict[str, bool]:
@@ -128,6 +135,11 @@ class Report(Record):
         """The number of genes with each status."""
         return Counter(gene.status for gene in self.genes.values())
 
+    def needs(self) -> dict[str, str]:
+        """What each gene still needs, with the likely wells where there is an outlook."""
+        wells = self.outlook.genes if self.outlook else {}
+        return {name: gene.needs(wells.get(name)) for name, gene in self.genes.items()}
+
     def to_dataframe(self) -> "DataFrame":
         """A row for each gene."""
         with needs_extra("notebook"):
@@ -145,7 +157,7 @@ class Report(Record):
     def with_thresholds(
         self, thresholds: Mapping[int, Threshold], read_outs: Sequence[ReadOuts] = ()
     ) -> "Report":
-        """A campaign that ran out of wells to ask for while it discards levels has not finished."""
+        """With how levels were called. A campaign that stops with unusable ones needs attention."""
         genes, reason = dict(self.genes), self.stop_reason
         for at, (name, gene) in enumerate(self.genes.items() if thresholds or read_outs else ()):
             threshold = thresholds.get(at)

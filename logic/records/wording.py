@@ -1,4 +1,8 @@
-"""What audits and certificates say, in words. Stored certificates are checked against these."""
+"""What audits and certificates say, in words.
+
+From `CANNOT_EXCLUDE` down, the sentences stand on stored certificates and `verify` checks them, so
+they must never change.
+"""
 
 from collections.abc import Iterator
 
@@ -6,18 +10,34 @@ from ableloop.logic.records.claims import Audit
 from ableloop.logic.records.faults import ErrorRates
 
 MEANINGS: dict[Audit, str] = {
-    "swap-one": "no rival with one regulator swapped",
-    "add-one": "no rival with one regulator added",
+    "swap-one": "no other rule fits if one regulator is exchanged for another gene",
+    "add-one": "no other rule fits if one more regulator is allowed",
     "stability": "unchanged through two rounds",
-    "confirmation": "right on fresh states",
+    "confirmation": "the rule was right on states that were chosen after it",
     "hidden-regulators": "little risk that several regulators are missing",
     "every-state": "every state was observed",
     "variation": "no more errors than the bench's rates explain",
-    "rivals": "no rival fits the noisy data nearly as well",
+    "rivals": "no other rule fits the noisy data nearly as well",
     "strays": "each unexpected read-out was repeated and outvoted",
     "read-out": "its reporter was lately seen both off and on",
     "random-states": "right on enough random states",
 }
+"""What each audit shows, once it is passed."""
+
+PURPOSES: dict[Audit, str] = {
+    "swap-one": "rule out a mistaken regulator",
+    "add-one": "rule out one more regulator",
+    "stability": "show that the rule has stopped changing",
+    "confirmation": "test the rule on new states",
+    "hidden-regulators": "rule out missing regulators that act only together",
+    "every-state": "cover every state",
+    "variation": "tell misreading from a regulator that is not measured",
+    "rivals": "exclude another rule that fits nearly as well",
+    "strays": "repeat a read-out that goes against the rule",
+    "read-out": "show that it can read both off and on",
+    "random-states": "test the rule on random states",
+}
+"""What wells are needed for, until each audit is passed. Each follows the words "wells to"."""
 
 CANNOT_EXCLUDE = {
     "default": "Two or more further regulators that matter only together, "

@@ -100,7 +100,7 @@ def _guides(queries: Sequence[Query], shelf: Shelf) -> Rows:
 
 
 def _text(name: str) -> str:
-    """Machines match these names exactly, so one cannot be made safe by adding to it."""
+    """Refuse a name that looks like a formula: a robot would not recognise it once escaped."""
     if name.startswith(("=", "+", "-", "@")):
         raise InputError(f"A spreadsheet would take {name!r} for a formula. Rename it.")
     return name

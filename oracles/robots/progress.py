@@ -52,7 +52,7 @@ class Progress:
         self._update("finished", readings)
 
     def fail_interrupted(self) -> None:
-        """Nobody can tell what a well that was left `dosing` holds."""
+        """Mark as failed each well that was left `dosing`, since its contents are unknown."""
         self.finish(
             {name: "failed" for name, well in self.wells().items() if well.stage == "dosing"}
         )

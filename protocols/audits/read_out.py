@@ -40,6 +40,6 @@ class ReadOut(Audit):
         if self.rule.width:
             return ""
         return (
-            "Its reporter may be dead, or it may be a wide AND or OR that seldom shows. "
+            "Its reporter may be dead, or it may switch only in a rare combination of regulators. "
             "If it is constant, say so in `prior`."
         )

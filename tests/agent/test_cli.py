@@ -1,8 +1,13 @@
+import re
+from typing import get_args
+
 import pytest
 
 from ableloop.agent import Campaign
 from ableloop.logic import read_bnet
 from ableloop.logic.equivalence import equivalent
+from ableloop.logic.records.claims import Audit
+from ableloop.logic.records.wording import PURPOSES
 from tests.helpers import answers, cli, cli_json
 
 
@@ -44,10 +49,20 @@ def test_an_export_marks_what_is_not_certified(example, tmp_path):
     assert "# CycA: NOT CERTIFIED" in (tmp_path / "found.bnet").read_text()
 
 
+def test_status_says_in_words_what_each_gene_needs(example, tmp_path):
+    cli("run", tmp_path / "c", "--simulate", example / "model.bnet", "--budget", 100)
+    shown = cli("status", tmp_path / "c", "--at", "round:2").stdout
+    assert re.search(r" unique .* about \d+0 more wells to (rule out|show|test) ", shown)
+    assert re.search(r" open .* wells with (\w+=[01] ?)+, and \d+ more rows of its truth", shown)
+    assert PURPOSES.keys() == set(get_args(Audit))
+
+
 def test_fit_reads_a_table_and_accounts_for_its_rows(example):
     table = example / "observations.csv"
     table.write_text("My screen\n" + table.read_text())
-    assert "Skipped line 1: above the header" in cli("fit", table).stderr
+    shown = cli("fit", table)
+    assert "Skipped line 1: above the header" in shown.stderr
+    assert "Only a campaign can rule out further regulators" in shown.stdout
     report = cli_json("fit", table)
     assert (report["observations"], report["genes"]["CycB"]["rule"]) == (200, "!Cdc20 & !Cdh1")
 

@@ -128,7 +128,7 @@ def test_midas_is_read_as_it_is_really_saved(midas):
         ("1,1,1,0", "0,1,1,0", "mixes cell lines"),
         ("DA:ALL", "DA:erk", "DV:akt has no time"),
         (",30,", ",10,", "Its times are: 0, 10"),
-        (",0.8,b", "", "line 3 has 6 cells"),
+        (",0.8,b", "", "line 3 has 6 entries"),
     ],
 )
 def test_a_bad_midas_file_is_refused(midas, old, new, complaint):

@@ -90,7 +90,7 @@ def test_a_correction_names_every_change_and_can_erase_a_value(campaign, sheet):
     with pytest.raises(InputError, match="after:C was corrected to unknown"):
         campaign.tell({"Q0001": {"C": True}})
     blank = campaign.tell(write_rows(sheet, [mended | {"after:D": "", "unknown": ""}]), correct="x")
-    assert "blanks keep their values" in blank.rows[0].reason
+    assert "a blank leaves the recorded value" in blank.rows[0].reason
     campaign.tell({"Q0001": {"A": None}})
     assert after(campaign, "Q0001") == "0011??"
     campaign.tell({"Q0001": {"A": None}}, correct="a bubble")

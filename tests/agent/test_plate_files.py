@@ -165,7 +165,7 @@ def test_a_sample_in_a_strangers_well(campaign, queries, save):
     [
         ("well,gene,value|{0},A,0|{0},A,1", "two values for A"),
         ("Well,Well Position,Target Name|1,{0},A", "no header row"),
-        ("well,A,B|{0},1", "2 cells, not 3"),
+        ("well,A,B|{0},1", "2 entries, not 3"),
         ("well,A|{0},faint", "A is 'faint'"),
         ("well,A|{0},1|P24,1", "384-well"),
         ("plate,well,A|P7,{0},1", "P7 was never issued"),

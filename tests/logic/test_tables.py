@@ -68,7 +68,7 @@ def test_every_row_is_accounted_for(saved):
     assert [problem[:24] for problem in table.problems] == [
         "line 6: before:B is 'x'.",
         "line 6: after:A is 'mayb",
-        "line 7: it has 3 cells b",
+        "line 7: it has 3 entries",
         "line 9: after:A is 2. Us",
     ]
 

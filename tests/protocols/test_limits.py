@@ -85,9 +85,12 @@ def test_no_request_breaks_a_limit_and_the_campaign_ends(tmp_path, seed):
 @pytest.mark.parametrize(
     ("limits", "remedy"),
     [
-        ({"max_forced": 2}, "Its missing rows need max_forced = 3."),
-        ({"only_off": ["B"]}, "Its missing rows need forcing B on."),
-        ({"forbidden_pairs": [["A", "C"]]}, "Its missing rows need forcing A with C."),
+        ({"max_forced": 2}, "To complete its truth table, the lab must allow max_forced = 3."),
+        ({"only_off": ["B"]}, "To complete its truth table, the lab must allow forcing B on."),
+        (
+            {"forbidden_pairs": [["A", "C"]]},
+            "To complete its truth table, the lab must allow forcing A with C.",
+        ),
     ],
 )
 def test_a_blocked_gene_names_the_least_that_would_unblock_it(tmp_path, limits, remedy):
@@ -107,7 +110,7 @@ def test_states_too_narrow_to_audit_leave_a_gene_unique(tmp_path, small):
     with simulated(tmp_path, small, conditions=conditions, max_forced=1) as campaign:
         gene = campaign.run().genes["F"]
     assert (gene.status, gene.rule, gene.blocked) == ("unique", "D", True)
-    assert "A certificate needs max_forced" in gene.note
+    assert "For a certificate, the lab must allow max_forced" in gene.note
 
 
 def test_the_sheet_says_what_to_do_and_an_edit_is_recorded(tmp_path, small):

@@ -76,7 +76,7 @@ def test_a_seeming_constant_among_many_genes_is_not_certified(tmp_path):
     with simulated(tmp_path, network) as campaign:
         report = campaign.run()
     assert (report.genes["W"].status, report.counts()["certified"]) == ("unique", 30)
-    assert "wide AND or OR" in report.genes["W"].note
+    assert "rare combination" in report.genes["W"].note
 
 
 @pytest.mark.parametrize("width", [1, 2, 3, 4])

@@ -82,11 +82,11 @@ def read_list(rows: list[Row], sheet: str, genes: Sequence[str], file: PlateFile
 
 
 def _check_columns(names: list[str], genes: Sequence[str]) -> None:
-    """What a sheet says of an experiment must not pass for a note."""
+    """Refuse columns such as `hold:A`, which this reader would otherwise skip as notes."""
     for name in names:
         word = name.split(":")[0].strip().lower()
         if name not in genes and word in {"before", "hold", *FIELDS} - {"id"}:
-            raise InputError(f"with a column {name!r}, head each gene's read-outs after:GENE.")
+            raise InputError(f"it has a column {name!r}, so name each gene's column after:GENE.")
 
 
 def _key(name: str) -> str:
@@ -98,7 +98,7 @@ def _is_section(cells: list[str]) -> bool:
 
 
 def _values(names: list[str], roles: dict[str, int], genes: Sequence[str]) -> dict[int, str]:
-    """The columns of values, each with its gene. A column of any gene's values has a blank."""
+    """The columns of values, each with its gene. The gene is blank if each row names its own."""
     free = {at: name for at, name in enumerate(names) if name and at not in roles.values()}
     if "target" not in roles:
         find = GeneFinder(genes)
@@ -133,7 +133,7 @@ class _List:
     def readouts(self, place: str, cells: list[str]) -> Iterator[Readout]:
         cut = min(self._values) < len(cells) <= max(self._values)
         if cut or any(map(str.strip, cells[len(self._names) :])):
-            raise InputError(f"{place} has {len(cells)} cells, not {len(self._names)}. Mend it.")
+            raise InputError(f"{place} has {len(cells)} entries, not {len(self._names)}. Mend it.")
         cells = cells + [""] * (len(self._names) - len(cells))
         fields = {role: cells[at].strip() for role, at in self._roles.items()}
         if reason := self._reason_to_skip(cells, fields):

@@ -129,7 +129,7 @@ def _on_plate(results: Results, given: str, name: str) -> Results:
     spots = [row.spot for row in results.rows if row.spot]
     if not spots:
         if given:
-            raise InputError("it has no wells to look up, only ids. Leave out --plate.")
+            raise InputError("its rows have ids, so it needs no plate. Leave out --plate.")
         return results
     if given.lower() == _BY_SAMPLE:
         rows = [

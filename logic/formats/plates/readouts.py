@@ -114,7 +114,7 @@ def genes_by_channel(
     if len(channels) == 1 and channels[0] not in file.targets:
         named = genes_in(name, genes)
         if stated and named and not named & {*stated.values()}:
-            raise InputError("its name and its content speak of different genes. Give --gene.")
+            raise InputError("its name says one gene, and its content another. Give --gene.")
         if not stated and len(named) == 1:
             return {channels[0]: named.pop()}
     if not stated:

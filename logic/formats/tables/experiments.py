@@ -101,7 +101,7 @@ def _whole_rows(
             skipped.append((f"line {line}", reason))
         elif any(map(str.strip, cells[width:])) or unread < len(cells) < needed:
             problems[line] = [
-                f"it has {len(cells)} cells but the header has {width}. "
+                f"it has {len(cells)} entries but the header has {width}. "
                 "Look for a stray or missing separator, or a file that was cut short."
             ]
         else:

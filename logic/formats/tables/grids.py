@@ -52,7 +52,9 @@ class Grid:
             if reason := self.reason_to_skip(cells, needed):
                 skipped.append((f"line {line}", reason))
             elif len(cells) < needed or any(map(str.strip, cells[len(names) :])):
-                raise InputError(f"line {line} has {len(cells)} cells, not {len(names)}. Mend it.")
+                raise InputError(
+                    f"line {line} has {len(cells)} entries, not {len(names)}. Mend it."
+                )
             else:
                 rows.append((line, cells + [""] * (len(names) - len(cells))))
         return rows
@@ -143,7 +145,7 @@ def _bounded(path: Path, rows: Iterator[Row]) -> Iterator[Row]:
     cells = 0
     for row in rows:
         if (cells := cells + len(row[1]) + 1) > MAX_CELLS:
-            raise InputError(f"{path} has over {MAX_CELLS:,} cells. Split it.")
+            raise InputError(f"{path} has over {MAX_CELLS:,} entries. Split it.")
         yield row
 
 
