@@ -9,7 +9,8 @@ from ableloop.logic.records.faults import NEEDS_ATTENTION
 from ableloop.logic.records.results import Results
 from ableloop.logic.records.scales import readouts_by_gene
 from ableloop.logic.records.threshold_fitting import thresholds_for
-from ableloop.logic.records.thresholds import Threshold, overlap_of
+from ableloop.logic.records.thresholds import Threshold, overlap_of, three_level
+from ableloop.logic.three_levels import with_high_bits
 from ableloop.store import events
 from ableloop.store.state import State
 
@@ -32,12 +33,16 @@ def recalled(
         readouts_by_gene(settings.readout, settings.genes),
         state.sites,
     )
+    needs, genes = _needs(settings, found, recorded), settings.genes
+    if settings.kind == "endpoint" and not recorded:
+        genes = with_high_bits(genes, three_level(found))
+    if amended := bool(needs) or genes != settings.genes:
+        yield events.SettingsChanged(settings=settings.with_genes(genes).overruled_by(needs))
     if changed := {gene: new for gene, new in found.items() if new != state.thresholds.get(gene)}:
         yield events.ThresholdsSet(thresholds=changed)
-    if needs := _needs(settings, found, recorded):
-        yield events.SettingsChanged(settings=settings.overruled_by(needs))
-        yield from _exact_certificates_revoked(state) if "noise" in needs else ()
-    if any(one.asks for one in found.values()) and (needs or not state.stop_reason):
+    if "noise" in needs:
+        yield from _exact_certificates_revoked(state)
+    if any(one.asks for one in found.values()) and (amended or not state.stop_reason):
         yield events.CampaignStopped(reason=NEEDS_ATTENTION)
 
 

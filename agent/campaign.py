@@ -178,11 +178,10 @@ class Campaign(CampaignRecorder):
 
         def decide(draft: Draft) -> None:
             old, earlier = self.settings, draft.state.fork()
-            if stored is None or stored.logged() == old.logged():
+            if stored is None or stored.with_high_bits_of(old).logged() == old.logged():
                 return
             stored.check_follows(old, source)
-            earlier.widen(stored.genes)
-            draft.add(events.SettingsChanged(settings=stored.logged()))
+            draft.add(events.SettingsChanged(settings=stored.with_high_bits_of(old).logged()))
             self._decisions(draft).reassess(earlier)
 
         self.journal.commit(decide)

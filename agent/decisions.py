@@ -45,6 +45,8 @@ class Decisions:
     def reassess(self, earlier: State, suggested: Mapping[int, Threshold] | None = None) -> None:
         """Update the claims for all that has changed since `earlier`, and stop if that is all."""
         self._set_thresholds(suggested or {})
+        if earlier.genes != self.draft.state.genes:
+            (earlier := earlier.fork()).widen(self.draft.state.genes)
         self._update_claims(earlier)
 
     def _update_claims(self, earlier: State) -> None:

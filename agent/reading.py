@@ -19,6 +19,7 @@ from ableloop.logic.records.claims import Certificate
 from ableloop.logic.records.predictions import Interventions, Prediction
 from ableloop.logic.records.queries import Query, Request
 from ableloop.logic.records.report import Report
+from ableloop.logic.three_levels import measured
 from ableloop.oracles.sheets import write_sheet
 from ableloop.store.chain import Head
 from ableloop.store.documents import CertificateDocument, LogDocument, write_document
@@ -51,7 +52,8 @@ class CampaignReader:
 
     @property
     def genes(self) -> tuple[str, ...]:
-        return self.journal.current().genes
+        """As the lab knows them. Reports also have `G:high` for a gene with three levels."""
+        return measured(self.journal.current().genes)
 
     @property
     def head(self) -> Head:
@@ -177,6 +179,6 @@ class CampaignReader:
         check_replaceable(Path(path), self.journal.current(), self._archive())
 
     def _position_of(self, gene: str) -> int:
-        if gene not in (genes := self.genes):
+        if gene not in (genes := self.journal.current().genes):
             raise InputError(f"{gene!r} is not a gene of this campaign. Names are case-sensitive.")
         return genes.index(gene)

@@ -20,6 +20,7 @@ from ableloop.logic.records.calls import Assay
 from ableloop.logic.records.reagents import Shelf, Supplies
 from ableloop.logic.records.scales import readouts_by_gene
 from ableloop.logic.records.thresholds import ThresholdChoice, choices_by_gene
+from ableloop.logic.three_levels import high_bits
 from ableloop.logic.validation import validated
 from ableloop.oracles.registry import check_options, unknown_options
 from ableloop.oracles.robots.opentrons import Opentrons
@@ -133,14 +134,28 @@ class Settings(Assay, Supplies, Pacing, Design):
             proposer_named(self.proposer, checkpoint=self.checkpoint)
 
     def check_follows(self, old: "Settings", source: str) -> None:
-        if self.genes[: len(old.genes)] != old.genes:
+        genes = self.with_high_bits_of(old).genes
+        if genes[: len(old.genes)] != old.genes:
             raise InputError(f"{source}: `genes` cannot change, but for new ones at the end.")
-        if self.genes != old.genes and self.oracle == "replay":
+        if genes != old.genes and self.oracle == "replay":
             raise InputError(f"{source}: a recorded table has no further genes.")
         for fixed in ("seed", "kind"):
             if getattr(self, fixed) != getattr(old, fixed):
                 raise InputError(f"{source}: `{fixed}` cannot change. Put it back, or start anew.")
         self.check_usable()
+
+    def with_genes(self, genes: tuple[str, ...]) -> "Settings":
+        if genes == self.genes:
+            return self
+        return Settings.of(self.model_dump() | {"genes": genes, "overruled": self._overruled})
+
+    def with_high_bits_of(self, old: "Settings") -> "Settings":
+        """`campaign.toml` lists a gene once, though the campaign has found three levels in it."""
+        genes = list(self.genes)
+        for gene, high in sorted(high_bits(old.genes).items(), key=lambda pair: pair[1]):
+            if old.genes[gene] in genes and old.genes[high] not in genes:
+                genes.insert(high, old.genes[high])
+        return self.with_genes(tuple(genes))
 
     def logged(self) -> dict[str, Any]:
         """As the user gave them."""

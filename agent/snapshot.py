@@ -26,9 +26,8 @@ def evidence_of(state: State, settings: Settings) -> Evidence:
     doubted = needs_confirming(seen, settings.noise, at_rest)
     model = state.error_model().model_copy(update={"confirmed": doubted})
     seen = confirmed(seen) if doubted and seen.rest else seen
-    return Evidence(
-        seen, model, beliefs, settings.claim == "monotone", at_rest, settings.hypotheses()
-    )
+    monotone, hypotheses = settings.claim == "monotone", settings.hypotheses()
+    return Evidence(seen, model, beliefs, monotone, at_rest, hypotheses, state.highs)
 
 
 def situation_of(

@@ -35,7 +35,7 @@ class CampaignRecorder(CampaignReader):
 
         `plate` and `gene` say what the file and its name leave open.
         """
-        return placed(self.journal.current(), read_results(path, self.genes, plate, gene))
+        return self._placed(read_results(path, self.genes, plate, gene))
 
     def tell(
         self,
@@ -58,7 +58,7 @@ class CampaignRecorder(CampaignReader):
         elif is_frame(results):
             results = read_frame(results, self.genes)
         batch = results if isinstance(results, Results) else Results.of(results, self.genes)
-        batch = placed(self.journal.current(), batch)  # an oracle leaves wells to be looked up
+        batch = self._placed(batch)  # an oracle leaves wells to be looked up
         terms = Terms(by or _user(), correct.strip(), imports)
 
         def decide(draft: Draft) -> Receipt:
@@ -129,6 +129,11 @@ class CampaignRecorder(CampaignReader):
             return Receipt(rows=[], problems=[]).with_effects(draft.events)
 
         return self.journal.commit(decide)
+
+    def _placed(self, results: Results) -> Results:
+        state = self.journal.current()
+        as_measured = tuple(results.genes) == self.genes
+        return placed(state, results.over(state.genes) if as_measured else results)
 
     @cached_property
     def _assessed(self) -> "list[tuple[State, Situation]]":

@@ -88,7 +88,7 @@ def finding_of(
 
     `last` is the rule that fitted before.
     """
-    if rule is None or (evidence.at_rest and gene in rule.regulators):
+    if rule is None or (evidence.at_rest and gene in evidence.halves(rule.regulators)):
         return _without_rule(evidence, gene, max_regulators, last)
     verdict = lift_cert(evidence, gene, rule.regulators, rule.table)
     if verdict.clash:
@@ -131,7 +131,7 @@ def _without_rule(evidence: Evidence, gene: int, max_regulators: int, last: Rule
         return _too_wide(evidence, gene, last, max_regulators)
     width, refunds = min(max_regulators, evidence.genes), np.zeros((2, evidence.genes))
     if evidence.at_rest:
-        refunds[:, gene] = BARRED
+        refunds[:, evidence.halves([gene])] = BARRED
     ((nearest, _),) = find_supports(scorings_of(evidence, gene)[0], refunds, (), width, 1).last()
     clash = lift_cert(evidence, gene, nearest).clash
     return _conflict(evidence, clash, _NO_RULE.format(max_regulators)) if clash else Finding()

@@ -27,6 +27,7 @@ from ableloop.logic.records.observations import Observations, checked_noise, che
 from ableloop.logic.records.report import GeneReport, Report, gene_reports
 from ableloop.logic.records.scores import edges_of
 from ableloop.logic.rule import DEFAULT_MAX_REGULATORS, Rule
+from ableloop.logic.three_levels import high_bits
 
 
 def fit(
@@ -73,7 +74,7 @@ def fit_steps(
     """The same for observations that are already checked, and may be from a time `series`."""
     at_rest = steps.rest is not None and 2 * int(steps.rest.settled.sum()) > len(steps)
     beliefs = beliefs_of(checked_prior(prior, genes), genes)
-    evidence = Evidence(steps, None, beliefs, at_rest=at_rest)
+    evidence = Evidence(steps, None, beliefs, at_rest=at_rest, highs=high_bits(genes))
     if (noise := checked_noise(noise)) == "estimate" and not (
         at_rest or evidence.repeats.compared.any()
     ):

@@ -1,6 +1,6 @@
 """An oracle that answers from a known model, as well or as badly as a real bench would."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 from zlib import crc32
@@ -15,6 +15,7 @@ from ableloop.logic.network import Network
 from ableloop.logic.records.observations import UNKNOWN, Values, texts_of
 from ableloop.logic.records.queries import Query
 from ableloop.logic.records.results import Result, Results
+from ableloop.logic.three_levels import HIGH, high_bits, measured
 from ableloop.logic.validation import validated
 from ableloop.oracles.flaws import Flaws
 from ableloop.oracles.interface import Abilities, Delivery
@@ -31,9 +32,9 @@ class Simulator:
             raise InputError(
                 f"The simulator's options name {stranger!r}, which is not in the model."
             )
-        visible = {
-            gene: at for at, gene in enumerate(network.genes) if gene not in self.flaws.hidden
-        }
+        highs, seen = high_bits(network.genes), {*measured(network.genes)} - {*self.flaws.hidden}
+        self._three_level, self._highs = list(highs), list(highs.values())
+        visible = {gene: at for at, gene in enumerate(network.genes) if gene in seen}
         self.genes = tuple(order or visible)
         self._visible = np.array([visible[gene] for gene in self.genes], np.int64)
 
@@ -68,6 +69,8 @@ class Simulator:
             )
             after = np.where(lags, before, self.network.step(before))
         graded = self._graded(pending, before, after)
+        # The high level is as many times the middle one as that is the low one.
+        graded[:, self._three_level] *= 1 + self.flaws.fold * graded[:, self._highs].clip(0)
         sources = sorted(self.flaws.sources(pending))
         rows = [
             self._read(
@@ -88,13 +91,18 @@ class Simulator:
                 self.genes, fails[self._visible], state[self._visible], strict=True
             )
         ]
+        state[self._highs] = state[self._three_level]
         return np.asarray(state)
+
+    def _among(self, names: Iterable[str]) -> NDArray[np.bool_]:
+        """The model's genes that are set when these are."""
+        return np.isin(self.network.genes, [name + end for name in names for end in ("", HIGH)])
 
     def _endpoints(
         self, pending: Sequence[Query], before: NDArray[np.bool_], rngs: list[np.random.Generator]
     ) -> Values:
         """A gene that oscillates has no value to read, unless the lab takes snapshots."""
-        fixed = [np.isin(self.network.genes, [*query.held, *query.inputs]) for query in pending]
+        fixed = [self._among([*query.held, *query.inputs]) for query in pending]
         found = settle_asynchronously(self.network, before, np.where(fixed, before, UNKNOWN), rngs)
         return np.where(found.oscillating & (not self.flaws.snapshots), UNKNOWN, found.states)
 
@@ -102,8 +110,8 @@ class Simulator:
         """The genes' activities, which are just 0 and 1 unless `hill` is given."""
         if not self.flaws.hill or pending[0].kind == "step":
             return after.astype(float)
-        held = np.array([np.isin(self.network.genes, [*query.held]) for query in pending])
-        given = np.array([np.isin(self.network.genes, [*query.inputs]) for query in pending])
+        held = np.array([self._among(query.held) for query in pending])
+        given = np.array([self._among(query.inputs) for query in pending])
         fixed = np.where(given | (held & before), before, np.nan)
         left = 1 - self.flaws.efficacy * held
         return activities(self.network, (after == 1).astype(float), fixed, left, self.flaws.hill)

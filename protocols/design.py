@@ -14,6 +14,7 @@ from ableloop.logic.records.claims import DEFAULT_RISKS
 from ableloop.logic.records.knowledge import Knowledge, known_rule
 from ableloop.logic.records.observations import Kind, checked_noise
 from ableloop.logic.rule import DEFAULT_MAX_REGULATORS, MAX_REGULATORS, Rule
+from ableloop.logic.three_levels import measured
 
 MAX_ROUND_SIZE = 100_000
 
@@ -67,7 +68,8 @@ class Design(Record):
     def _endpoint_defaults(cls, values: Any) -> Any:
         if not isinstance(values, Mapping) or values.get("kind") != "endpoint":
             return values
-        resting = {"all off": dict.fromkeys(checked_genes(values.get("genes", ())), False)}
+        genes = measured(checked_genes(values.get("genes", ())))
+        resting = {"all off": dict.fromkeys(genes, False)}
         return {"max_forced": 2, **values, "conditions": values.get("conditions") or resting}
 
     @field_validator("prior", mode="before")

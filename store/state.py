@@ -16,6 +16,7 @@ from ableloop.logic.records.report import Report, gene_reports
 from ableloop.logic.records.results import Closure
 from ableloop.logic.records.scores import edges_of
 from ableloop.logic.records.thresholds import Threshold, decided, read_outs_of
+from ableloop.logic.three_levels import high_bits
 from ableloop.store import events
 from ableloop.store.events import Event
 
@@ -30,6 +31,8 @@ class State:
     tag: str = ""
     settings: dict[str, Any] = field(default_factory=dict)
     genes: tuple[str, ...] = ()
+    highs: dict[int, int] = field(default_factory=dict)
+    """The `high_bits` of the genes."""
     requests: dict[str, Request] = field(default_factory=dict)
     asked_in: dict[str, int] = field(default_factory=dict)
     guesses: dict[str, Guesses] = field(default_factory=dict)
@@ -84,7 +87,7 @@ class State:
                 counted[seen.id] = replace(
                     seen, after=f"{seen.after[:gene]}?{seen.after[gene + 1 :]}"
                 )
-        return list(counted.values())
+        return [seen.tied(self.highs) for seen in counted.values()]
 
     def drawn(self) -> set[str]:
         """The ids of the observations whose states were drawn at random."""
@@ -121,7 +124,8 @@ class State:
         followed = (
             (self.guesses[seen.id], seen.after)
             for seen in counted
-            if seen.id in self.guesses and self.requests[seen.id].was_followed(seen)
+            if seen.id in self.guesses
+            and self.requests[seen.id].was_followed(self.observations[seen.id])
         )
         return Report(
             observations=len(self.observations),
@@ -151,6 +155,7 @@ class State:
         if not (more := len(genes) - len(self.genes)):
             return
         self.genes, self.findings = genes, self.findings + [Finding()] * more
+        self.highs = high_bits(genes)
         for wells in self.observations, self.withdrawn:
             wells.update({name: seen.widened(len(genes)) for name, seen in wells.items()})
         for asked in self.requests, self.pending:
@@ -166,8 +171,7 @@ class State:
         match event:
             case events.CampaignCreated():
                 self.tag, self.settings = event.tag, event.settings
-                self.genes = tuple(event.settings["genes"])
-                self.findings = [Finding()] * len(self.genes)
+                self.widen(tuple(event.settings["genes"]))
                 self.noise = None if (noise := event.settings["noise"]) == "estimate" else noise
             case events.SettingsChanged():
                 self.settings, self.stop_reason = event.settings, None
@@ -244,7 +248,7 @@ class State:
         return self.sites.get(name, noted)
 
     def _called(self, seen: Observation) -> Observation:
-        return decided(seen, self.thresholds, self.sites[seen.id].plate)
+        return decided(seen, self.thresholds, self.sites[seen.id].plate, self.highs)
 
     def _withdraw(self, ids: tuple[str, ...]) -> None:
         for name in ids:

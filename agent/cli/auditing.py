@@ -111,7 +111,7 @@ def export(
             campaign.export_certificate(certificate, out)
         else:
             campaign.export(out, guesses=guesses)
-            if doubtful := len(campaign.genes) - len(campaign.certificates()):
+            if doubtful := len(campaign.settings.genes) - len(campaign.certificates()):
                 click.echo(
                     f"{doubtful} rules are not certified, and are marked so or left unknown.",
                     err=True,

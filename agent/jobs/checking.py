@@ -22,6 +22,7 @@ from ableloop.logic.records.knowledge import is_gene
 from ableloop.logic.records.observations import UNKNOWN, Observation
 from ableloop.logic.records.results import Results
 from ableloop.logic.rule import set_bits
+from ableloop.logic.three_levels import high_bits, with_high_bits
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -39,6 +40,9 @@ def check_model(
     if isinstance(chosen.noise, str):
         raise InputError("To check a model, give `noise` as a rate, such as 0.05.")
     table = chosen.prepared(table)
+    three = {model.genes[gene] for gene in high_bits(model.genes)}
+    places = (at for at, name in enumerate(table.genes) if name in three)
+    table = table.over(with_high_bits(table.genes, places))
     calls, columns = chosen.called(table), _columns(model, table)
     for at in (at for at, threshold in calls.thresholds.items() if threshold.asks):
         raise InputError(f"{table.source}: {table.genes[at]}: {calls.thresholds[at].note()}")

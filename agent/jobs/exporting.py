@@ -5,6 +5,7 @@ from pathlib import Path
 from ableloop.logic.errors import InputError
 from ableloop.logic.formats.tables.experiments import read_table
 from ableloop.logic.formats.tables.recorded import write_observations
+from ableloop.logic.three_levels import measured
 from ableloop.store.state import State
 
 
@@ -16,7 +17,7 @@ def export_observations(state: State, path: Path) -> None:
 def is_earlier_export(state: State, path: Path) -> bool:
     """Whether the file has only rows that this campaign has exported, and nothing beside them."""
     try:
-        table = read_table(path, state.genes)
+        table = read_table(path, measured(state.genes))
     except InputError:
         return False
     issued = {_exported_id(state, name) for name in state.requests}

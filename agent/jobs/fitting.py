@@ -46,6 +46,8 @@ def fit_table(
     table, chosen = _checked(table, settings)
     if isinstance(table, Screen) and _is_uncalled(table, chosen):
         return LevelFit(Wells.in_screen(table), table.genes, chosen.prior, progress).report
+    table = chosen.split(table)
+    chosen = chosen.with_genes(tuple(table.genes))
     calls = called(table, chosen)
     steps, graded = _evidence(calls.observations, chosen), _graded_genes(calls)
     if not calls.thresholds and not len(steps):

@@ -25,6 +25,7 @@ from ableloop.logic.records.results import Results
 from ableloop.logic.records.scales import LOGARITHMS, Readout, could_be_ct
 from ableloop.logic.records.scores import OffAndOn, Scorecard
 from ableloop.logic.records.thresholds import ReadOuts, Threshold
+from ableloop.logic.three_levels import high_bits
 
 _FEW_READ_OUTS = 300
 """Up to here five more fits take about a second. A larger table is held out only once."""
@@ -61,6 +62,8 @@ class Wells:
         for row, seen in zip(levels, records, strict=True):
             for gene in usable.keys() & (raw := seen.raw_after or {}):
                 row[gene] = usable[gene].levelled(raw[gene], sites[seen.id].plate)
+        highs = list(high_bits(settings.genes).values())  # a gene's level already has both halves
+        held[:, highs], levels[:, highs] = UNKNOWN, np.nan
         directions = np.ones(genes)
         directions[[gene for gene, one in usable.items() if one.low_is_on]] = -1
         logged = any(readout in LOGARITHMS for readout in readouts.values())

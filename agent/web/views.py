@@ -117,7 +117,7 @@ class Views:
         }
 
     def gene(self, number: int, page: int = 1, at: str = "") -> Context:
-        state, name = self.state, self.campaign.genes[number]
+        state, name = self.state, self.state.genes[number]
         if at:
             dossiers = self._dossiers_at(at, self.campaign.head)
             if number >= len(dossiers.state.genes):

@@ -63,6 +63,7 @@ def blind_spots(
     `odds` and `widest` are the wiring's.
     """
     suspects = evidence.suspects(gene, rule)
+    suspects[evidence.halves(rule.regulators)] = False  # the add-one audit sees to those
     width = rule.width or int(evidence.is_known_constant(gene, rule))  # as sound as a narrow rule
     hidden = min(MAX_HIDDEN, int(suspects.sum()))
     sizes, masses = _strata(width, max(widest, rule.width, _USUAL_WIDEST), hidden, draws)

@@ -37,7 +37,13 @@ def shortfalls(evidence: Evidence, gene: int, rule: Rule, depth: int = 1) -> NDA
         short = np.maximum(short, wells_for(row_margin(rule.width) / 2 - leads, gains))
     if evidence.monotone:
         short *= flags_of(evidence.needed(rule), len(short))[:, None]
-    return np.asarray(short.reshape(len(short), 2, -1) * evidence.suspects(gene, rule), np.int32)
+    cells = np.asarray(short.reshape(len(short), 2, -1) * evidence.suspects(gene, rule), np.int32)
+    for some, high in evidence.highs.items():  # no well has a gene both low and high
+        for regulator, value, other in (some, 0, high), (high, 1, some):
+            if regulator in rule.regulators:
+                rows = np.arange(len(cells)) >> rule.regulators.index(regulator) & 1
+                cells[rows == value, 1 - value, other] = 0
+    return cells
 
 
 def row_shortfalls(evidence: Evidence, gene: int, rule: Rule, times: int = 1) -> Counts:

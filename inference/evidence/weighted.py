@@ -1,6 +1,6 @@
 """The evidence on each gene's rule: the observations, weighed by the bench's error rates."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
 
@@ -32,9 +32,15 @@ class Evidence(Columns):
         monotone: bool = False,
         at_rest: bool = False,
         hypotheses: Mapping[int, Rule] | None = None,
+        highs: Mapping[int, int] | None = None,
     ) -> None:
-        """`at_rest` says that the claim is about steady states, where a gene equals itself."""
+        """`at_rest` says that the claim is about steady states, where a gene equals itself.
+
+        `highs` are the `high_bits` of the genes.
+        """
         super().__init__(observations)
+        self.highs = highs or {}
+        self._other_half = {**self.highs, **{high: gene for gene, high in self.highs.items()}}
         self.model, self.beliefs, self.monotone = model or ErrorModel(), beliefs or {}, monotone
         self.exact, self.at_rest = not self.model.usual.noise, at_rest
         known = {gene: belief.rule for gene, belief in self.beliefs.items() if belief.rule}
@@ -122,12 +128,16 @@ class Evidence(Columns):
     def is_known_constant(self, gene: int, rule: Rule) -> bool:
         return not rule.width and gene in self.beliefs and self.beliefs[gene].rule == rule
 
+    def halves(self, genes: Iterable[int]) -> list[int]:
+        """These genes, with the other half of each that has three levels."""
+        return [half for gene in genes for half in {gene, self._other_half.get(gene, gene)}]
+
     def suspects(self, gene: int, rule: Rule) -> NDArray[np.bool_]:
         """The genes that could be further regulators."""
         belief = self.belief(gene, rule)
         suspects = np.full(self.genes, not belief or belief.candidates is None)
         suspects[(belief and belief.candidates) or []] = True
-        suspects[[*rule.regulators, *[gene] * self.at_rest]] = False
+        suspects[[*rule.regulators, *self.halves([gene] * self.at_rest)]] = False
         return suspects
 
     def needed(self, rule: Rule) -> int:

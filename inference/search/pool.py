@@ -106,7 +106,7 @@ class PooledProposer:
         )
         if evidence.at_rest:
             refunds -= _NEVER_SET * evidence.never_set
-            refunds[:, gene] = BARRED
+            refunds[:, evidence.halves([gene])] = BARRED
         limit, scorings = min(self.max_regulators, evidence.genes), scorings_of(evidence, gene)
         if len(scorings) == 1:
             return self._filled(Pool(scorings[0], wiring, refunds, limit, count)).ranked()

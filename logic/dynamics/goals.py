@@ -51,6 +51,10 @@ class GoalSearch:
                     return
                 candidates.update(self._widened(*failure))
 
+    def reaches_goal(self, extra: Cube) -> bool:
+        logic = Percolation(self._system, self._start, extra.over(self._holds))
+        return not extra.known & self._goal.known and self._obstacle(logic) is None
+
     def _widened(self, extra: Cube, grounds: int, frozen: Cube) -> Iterator[Cube]:
         for gene in set_bits(grounds & ~self._goal.known):
             self._system.work += _GENE_WORK + len(self.found)

@@ -13,6 +13,7 @@ from ableloop.logic.genes import GeneFinder
 from ableloop.logic.network import Network
 from ableloop.logic.records.predictions import Ending, Intervention, Interventions, Prediction
 from ableloop.logic.rule import set_bits
+from ableloop.logic.three_levels import high_bits
 
 Holds = Mapping[str, bool]
 Start = Mapping[str, bool | None]
@@ -33,7 +34,7 @@ class Predictor:
         condition: Holds | None = None,
     ) -> None:
         self._genes, self._find, self._system = genes, GeneFinder(genes), System(rules)
-        pairs = zip(genes, rules, strict=True)
+        self._highs, pairs = high_bits(genes), zip(genes, rules, strict=True)
         self._certified = System([rule if gene in certified else None for gene, rule in pairs])
         everything = self._system.everything
         self._condition = Cube(everything) if condition is None else self._cube(condition)
@@ -44,7 +45,7 @@ class Predictor:
 
     def predict(self, hold: Holds, start: Start | None = None) -> dict[str, Prediction]:
         """Where each gene settles under the holds."""
-        holds = self._cube(hold)
+        holds = self._tied(self._cube(hold))
         found, certified = self._fates(self._system.everything, self._start(start), holds)
         return {
             name: self._prediction(found[gene], bool(holds.known >> gene & 1), gene in certified)
@@ -64,23 +65,30 @@ class Predictor:
         `allowed` says whether the lab can make a set together with `hold`.
         """
         max_holds = DEFAULT_MAX_HOLDS if max_holds is None else max_holds
-        wanted, holds, first = self._cube(goal), self._cube(hold or {}), self._start(start)
+        wanted, first = self._cube(goal), self._start(start)
+        holds = self._tied(self._cube(hold or {}))
         if not wanted.known:
             raise InputError("Name a gene for the goal, and whether it should end on or off.")
         for name in self._names(wanted.known & holds.known):
             raise InputError(f"{name} is the goal, so it cannot also be held.")
         if not isinstance(max_holds, int) or max_holds < 0:
             raise InputError(f"The most holds must be a whole number from 0, not {max_holds!r}.")
-        if not allowed(self._named(holds)):
+        if not allowed(self._reagents(holds)):
             raise InputError("These holds are already beyond the lab's limits. Leave some out.")
-        search = GoalSearch(
-            self._system, first, holds, wanted, lambda more: allowed(self._named(more.over(holds)))
-        )
+
+        def is_feasible(more: Cube) -> bool:
+            return allowed(self._reagents(more.over(holds)))
+
+        search = GoalSearch(self._system, first, holds, wanted, is_feasible)
         search.run(most := min(max_holds, len(self._genes)))
+        found = search.found
+        if self._highs:  # one reagent holds both halves of a gene, which may spoil a set
+            whole = dict.fromkeys(self._tied(self._cube(self._reagents(one))) for one in found)
+            found = [extra for extra in whole if search.reaches_goal(extra)]
         return Interventions(
             goal=self._named(wanted),
             max_holds=most,
-            sets=[self._intervention(extra, holds, first, wanted) for extra in search.found],
+            sets=[self._intervention(extra, holds, first, wanted) for extra in found],
             searched_holds=search.searched,
             exact=search.exact,
         )
@@ -109,11 +117,22 @@ class Predictor:
         found, certified = self._fates(goal.known, start, extra.over(holds))
         grounds = mask_of(gene for fate in found.values() for gene in set_bits(fate.grounds))
         return Intervention(
-            hold=self._named(extra),
+            hold=self._reagents(extra),
             exact=all(fate.exact for fate in found.values()),
             certified=len(certified) == len(found),
             rests_on=self._names(grounds),
         )
+
+    def _tied(self, holds: Cube) -> Cube:
+        """A gene with three levels is held low or high, unless both its halves are given."""
+        for pair in map(mask_of, self._highs.items()):
+            if holds.known & pair not in (0, pair):
+                holds = Cube(pair, pair * bool(holds.on & pair)).over(holds)
+        return holds
+
+    def _reagents(self, holds: Cube) -> dict[str, bool]:
+        whole = {self._genes[high]: self._genes[gene] for gene, high in self._highs.items()}
+        return {whole.get(name, name): on for name, on in self._named(holds).items()}
 
     def _start(self, start: Start | None) -> Cube:
         given = self._cube({} if start is None else start, may_be_open=True)

@@ -47,7 +47,7 @@ def endpoints_of(table: Results, assay: Assay, nodes: int) -> tuple[list[Experim
 def _is_normalised(column: Column, threshold: Threshold) -> bool:
     """Levels from 0 to 1 are taken as they are, unless off and on lie on one side of a half."""
     levels = column.numbers
-    if not ((levels >= 0) & (levels <= 1)).all() or threshold.low_is_on:
+    if not ((levels >= 0) & (levels <= 1)).all() or threshold.low_is_on or threshold.high_band:
         return False
     if threshold.band is None or threshold.origin == "given":
         return threshold.band is None

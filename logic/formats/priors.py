@@ -16,7 +16,7 @@ from ableloop.logic.formats.prior_columns import answer_of, sign_of
 from ableloop.logic.formats.prior_lines import Line, PriorFile
 from ableloop.logic.genes import GeneFinder
 from ableloop.logic.parsing import parse_expression
-from ableloop.logic.records.knowledge import Knowledge, known_rule
+from ableloop.logic.records.knowledge import Knowledge, for_high_bits, known_rule
 from ableloop.logic.records.report import some
 
 Prior = Mapping[str, Knowledge | Mapping[str, Any]] | str | PathLike[str]
@@ -45,7 +45,7 @@ def checked_prior(prior: object, genes: Sequence[str]) -> dict[str, Knowledge]:
             logger.warning(
                 "The prior of %s contradicts itself: %s. The rule is used.", name, problem
             )
-    return {genes[find(name)]: known for name, known in checked.items()}
+    return for_high_bits({genes[find(name)]: known for name, known in checked.items()}, genes)
 
 
 def read_prior(path: str | PathLike[str], genes: Sequence[str]) -> dict[str, Knowledge]:
@@ -72,7 +72,7 @@ def prior_in(file: PriorFile, genes: Sequence[str]) -> dict[str, Knowledge]:
     unused = (f"these {what} were not used: {some(which)}." for what, which in file.unused.items())
     for note in (*unused, *reader.notes()):
         logger.warning("%s: %s", path, note)
-    return prior
+    return for_high_bits(prior, genes)
 
 
 def prior_genes(file: PriorFile) -> list[str]:

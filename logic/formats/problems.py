@@ -82,7 +82,7 @@ def read_problem(
 
 def _from_table(table: Results, wiring: _Wiring, assay: Assay) -> Problem:
     numbered = {g for row in table.rows for g in (*(row.raw_before or ()), *(row.raw_after or ()))}
-    table = assay.prepared(table, numbered)
+    table = assay.split(assay.prepared(table, numbered))
     tissue = Tissue(_with_hidden(table.genes, wiring.nodes))
     experiments, accounts = endpoints_of(table, assay, len(tissue.species))
     if not experiments:

@@ -20,7 +20,9 @@ from ableloop.logic.records.thresholds import (
     decided,
     overlap_of,
     read_outs_of,
+    three_level,
 )
+from ableloop.logic.three_levels import high_bits, with_high_bits
 
 
 class Called(NamedTuple):
@@ -62,6 +64,14 @@ class Assay(Record):
         declared = {*choices_by_gene(self.thresholds, table.genes), *(numbered & readouts.keys())}
         return normalised(settled(table, {*declared, *continuous}), self.reference_genes, readouts)
 
+    def split(self, table: Results) -> Results:
+        """Prepared, and with a second Boolean gene for each gene that has three levels."""
+        table = self.prepared(table)
+        if not any(row.kind == "endpoint" and row.raw_after for row in table.rows):
+            return table
+        found = three_level(self.called(table).thresholds)
+        return table.over(with_high_bits(table.genes, found))
+
     def called(self, table: Results) -> Called:
         table = self.prepared(table)
         records, sites = table.observations(), sites_of(table)
@@ -69,7 +79,8 @@ class Assay(Record):
         found = thresholds_for(records, choices, table.thresholds, self.readouts(table), sites)
         if not found:
             return Called(records, {})
-        records = [decided(seen, found, sites[seen.id].plate) for seen in records]
+        highs = high_bits(table.genes)
+        records = [decided(one, found, sites[one.id].plate, highs).tied(highs) for one in records]
         counts = read_outs_of(records, len(table.genes))
         return Called(
             records,

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ableloop.logic.records.both_ways import three_peaks
 from ableloop.logic.records.peaks import (
     REPEATED,
     Peaks,
@@ -31,6 +32,8 @@ _MANY_CONTROLS = 5  # each way; from here their spread is known well enough to a
 class Division(NamedTuple):
     peaks: Peaks
     origin: Literal["controls", "mixture", "other genes", "bounds"]
+    upper: Peaks | None = None
+    """If there are three levels, the upper two. `peaks` are then the lower two."""
 
 
 def divisions(profiles: Mapping[int, Profile]) -> dict[int, Division]:
@@ -38,6 +41,9 @@ def divisions(profiles: Mapping[int, Profile]) -> dict[int, Division]:
     found: dict[int, Division] = {}
     for family in {profile.family for profile in profiles.values()}:
         found |= _of_family({g: one for g, one in profiles.items() if one.family == family})
+    for gene, profile in profiles.items():
+        if three := three_peaks(profile):
+            found[gene] = Division(three[0], "controls", three[1])
     return {gene: _widened(one, profiles[gene].doubt) for gene, one in found.items()}
 
 
@@ -63,8 +69,12 @@ def _of_family(profiles: Mapping[int, Profile]) -> dict[int, Division]:
 
 
 def _widened(division: Division, doubt: float) -> Division:
-    deviations = np.sqrt(division.peaks.deviations**2 + doubt)
-    return division._replace(peaks=division.peaks._replace(deviations=deviations))
+    def wider(peaks: Peaks) -> Peaks:
+        return peaks._replace(deviations=np.sqrt(peaks.deviations**2 + doubt))
+
+    return Division(
+        wider(division.peaks), division.origin, division.upper and wider(division.upper)
+    )
 
 
 def _within_range(profiles: Mapping[int, Profile]) -> dict[int, Floats]:
@@ -119,16 +129,3 @@ def _misfit(ordered: Floats, share: float) -> float:
     """How unlike they are to the lowest share of a Gaussian, by a probability plot."""
     places = (np.arange(len(ordered)) + 0.5) / len(ordered) * share
     return float(1 - np.corrcoef(ordered, list(map(NormalDist().inv_cdf, places)))[0, 1] ** 2)
-
-
-def moves_both_ways(profile: Profile) -> bool:
-    """Whether free wells lie far above the unperturbed ones, and others far below."""
-    column, values = profile.column, profile.values
-    at_rest = column.resting & np.isfinite(values)
-    rest, free = values[at_rest], values[~column.resting & (column.holds == "?")]
-    if len(rest) < 2 or len(set(column.groups[at_rest])) > 1:
-        return False
-    distances = (free - rest.mean()) / (rest.std(ddof=1) or np.inf)
-    if profile.logarithmic:  # a few controls may agree by luck, so ask for about twofold too
-        distances = distances[abs(free - rest.mean()) > np.log(2)]
-    return bool(min((distances > _FAR).sum(), (distances < -_FAR).sum()) >= 2)

@@ -1,6 +1,6 @@
 """What is known about a gene beforehand."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Literal
 
@@ -13,6 +13,7 @@ from ableloop.logic.monotone import signs_of_rule
 from ableloop.logic.parsing import parse_expression
 from ableloop.logic.records.base import Record
 from ableloop.logic.rule import MAX_REGULATORS, Rule
+from ableloop.logic.three_levels import HIGH, high_bits
 
 Sign = Literal["+", "-", "?"]
 
@@ -54,6 +55,18 @@ class Knowledge(Record):
     @property
     def is_open(self) -> bool:
         return self.rule is None and (not self.regulators or "*" in self.regulators)
+
+
+def for_high_bits(prior: Mapping[str, Knowledge], genes: Sequence[str]) -> dict[str, Knowledge]:
+    """What is known of a gene's regulators and targets holds for both its Boolean halves."""
+    three, found = [genes[gene] for gene in high_bits(genes)], dict(prior)
+    for name, known in prior.items() if three else ():
+        signs = {name.casefold(): sign for name, sign in known.regulators.items()}
+        more = {gene + HIGH: signs[gene.casefold()] for gene in three if gene.casefold() in signs}
+        found[name] = known.model_copy(update={"regulators": more | known.regulators})
+        if name in three and name + HIGH not in prior and known.regulators:
+            found[name + HIGH] = Knowledge(regulators=found[name].regulators)
+    return found
 
 
 def is_gene(find: GeneFinder, name: str) -> bool:

@@ -1,6 +1,6 @@
 """Experiments and their read-outs, one at a time and as arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -51,6 +51,16 @@ class Observation:
             x and x.ljust(genes, "?") for x in (self.before, self.after, self.held)
         )
         return replace(self, before=before, after=after, held=held)
+
+    def tied(self, highs: Mapping[int, int]) -> "Observation":
+        """With each gene's high level held when the gene is. `highs` are the `high_bits`.
+
+        A gene that is held on counts as high, unless it was read no higher than its controls.
+        """
+        held = list(self.held)
+        for gene, high in highs.items() if held else ():
+            held[high] = "0" if held[gene] == "1" and self.after[high] == "0" else held[gene]
+        return replace(self, held="".join(held)) if highs else self
 
 
 class Rest(NamedTuple):

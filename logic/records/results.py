@@ -1,10 +1,10 @@
 """What comes back from an oracle, before it is matched against what was asked."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import isfinite, isnan
 from numbers import Real
-from typing import Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -76,6 +76,19 @@ class Result:
         levels = self.raw_before, self.raw_after, self.bounds_before, self.bounds_after
         return Observation(name, before, self.after, self.held, self.kind, *levels, self.ct)
 
+    def moved(self, places: Sequence[int], genes: int) -> "Result":
+        """With each gene at its new place among so many."""
+        changes: dict[str, Any] = {}
+        for part, blank in ("before", "="), ("after", "?"), ("held", "?"):
+            if text := getattr(self, part):
+                symbols = dict(zip(places, text, strict=True))
+                changes[part] = "".join(symbols.get(at, blank) for at in range(genes))
+        for part in "raw_before", "raw_after", "bounds_before", "bounds_after":
+            if values := getattr(self, part):
+                changes[part] = {places[gene]: value for gene, value in values.items()}
+        unknown = tuple((part, places[gene]) for part, gene in self.unknown)
+        return replace(self, **changes, ct=tuple(places[g] for g in self.ct), unknown=unknown)
+
 
 @dataclass(frozen=True)
 class Results:
@@ -120,6 +133,19 @@ class Results:
             raise InputError("Give the results as a mapping from query id to {gene: value}.")
         known = set(genes)
         return cls(genes, [_result(*item, genes, known) for item in readings.items()], source)
+
+    def over(self, genes: Sequence[str]) -> "Results":
+        """The same for a list of genes that has further ones, of which nothing is said."""
+        if tuple(genes) == tuple(self.genes):
+            return self
+        places = [genes.index(name) for name in self.genes]
+        return replace(
+            self,
+            genes=genes,
+            rows=[row.moved(places, len(genes)) for row in self.rows],
+            thresholds={places[gene]: one for gene, one in self.thresholds.items()},
+            readouts={places[gene]: one for gene, one in self.readouts.items()},
+        )
 
     def observations(self) -> list[Observation]:
         """The settled rows, for a table that answers no campaign's questions."""

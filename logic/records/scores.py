@@ -9,10 +9,12 @@ from pydantic import TypeAdapter
 from ableloop.logic.monotone import signs_of_rule
 from ableloop.logic.records.base import Record
 from ableloop.logic.rule import Rule
+from ableloop.logic.three_levels import high_bits
 
 if TYPE_CHECKING:
     from ableloop.logic.records.report import GeneReport
 
+_Edge = tuple[str, str, str, float]
 _STATUS_SCORES = {"certified": 1.0, "unique": 0.9, "open": 0.5, "conflicting": 0.25}
 """They only set the order. An open rule gains up to 0.4 as its rows are observed."""
 
@@ -68,7 +70,7 @@ class OffAndOn(Record):
     on: float
 
 
-def ranked(edges: Iterable[tuple[str, str, str, float]]) -> list[Edge]:
+def ranked(edges: Iterable[_Edge]) -> list[Edge]:
     """From each one's source, target, sign and score. Equals stay in the order given."""
     return _edge_list().validate_python(
         [
@@ -80,7 +82,7 @@ def ranked(edges: Iterable[tuple[str, str, str, float]]) -> list[Edge]:
 
 def edges_of(genes: Mapping[str, "GeneReport"]) -> list[Edge]:
     """The regulators in a report's rules, ranked by how well each rule is established."""
-    edges: list[tuple[str, str, str, float]] = []
+    edges: list[_Edge] = []
     for target, gene in genes.items():
         if gene.table and gene.regulators and gene.status != "input":
             rule = Rule.from_outputs(tuple(range(len(gene.regulators))), gene.table)
@@ -90,7 +92,19 @@ def edges_of(genes: Mapping[str, "GeneReport"]) -> list[Edge]:
                 score += (_STATUS_SCORES["unique"] - score) * observed
             signed = zip(gene.regulators, signs_of_rule(rule), strict=True)
             edges += [(source, target, sign, score) for source, sign in signed]
-    return ranked(edges)
+    return ranked(_between_whole_genes(edges, list(genes)))
+
+
+def _between_whole_genes(edges: list[_Edge], genes: list[str]) -> list[_Edge]:
+    """The two Boolean halves of a gene with three levels share their edges."""
+    if not (whole := {genes[high]: genes[gene] for gene, high in high_bits(genes).items()}):
+        return edges
+    merged: dict[tuple[str, str], tuple[str, float]] = {}
+    for source, target, sign, score in edges:
+        pair = whole.get(source, source), whole.get(target, target)
+        other, best = merged.get(pair, (sign, score))
+        merged[pair] = sign if sign == other else "?", max(score, best)
+    return [(*pair, *rest) for pair, rest in merged.items()]
 
 
 @cache

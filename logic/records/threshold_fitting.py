@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from ableloop.logic.records.both_ways import moves_both_ways
 from ableloop.logic.records.directions import Direction, directions
-from ableloop.logic.records.divisions import Division, divisions, moves_both_ways
+from ableloop.logic.records.divisions import Division, divisions
 from ableloop.logic.records.level_columns import Column, Site, columns_of
 from ableloop.logic.records.observations import Observation
 from ableloop.logic.records.peaks import LEAST_VALUES, Peaks, peaks_of
@@ -98,24 +99,28 @@ def _fitted(profile: Profile, division: Division | None) -> Threshold:
     if division is None:
         origin: Origin = "not bimodal" if count >= LEAST_VALUES else "too few values"
         return Threshold(band=None, origin=origin, values=count, both_ways=both_ways)
-    band = division.peaks.band()
-    low, high = unscaled(band, profile.knee).tolist()
+    pairs = [peaks for peaks in (division.peaks, division.upper) if peaks]
+    band, *high = (tuple(unscaled(peaks.band(), profile.knee).tolist()) for peaks in pairs)
     return Threshold(
-        band=(low, high),
+        band=band,
+        high_band=high[0] if high else None,
         origin=division.origin,
         values=count,
         calls_bounds=True,
         knee=profile.knee,
         offsets=profile.offsets,
-        overlap=division.peaks.overlap(band),
-        both_ways=both_ways,
+        overlap=max(peaks.overlap(peaks.band()) for peaks in pairs),
+        both_ways=both_ways or bool(high),
     )
 
 
 def _directed(threshold: Threshold, direction: Direction, cycles: bool) -> Threshold:
     if direction == "direction unknown" or direction == "direction disputed":
         return Threshold(band=None, origin=direction)
-    return threshold.model_copy(update={"low_is_on": direction == "falling", "cycles": cycles})
+    changes: dict[str, object] = {"low_is_on": direction == "falling", "cycles": cycles}
+    if direction == "falling" and threshold.high_band:
+        changes |= {"band": threshold.high_band, "high_band": threshold.band}
+    return threshold.model_copy(update=changes)
 
 
 def _steadied(old: Threshold | None, new: Threshold, column: Column) -> Threshold:
@@ -131,11 +136,15 @@ def _steadied(old: Threshold | None, new: Threshold, column: Column) -> Threshol
     offsets = {plate: round(offset + moved, 3) for plate, offset in new.offsets.items()}
     kept = old.model_copy(update={"offsets": offsets | old.offsets})
     wells = zip(column.levels.tolist(), column.plates.tolist(), strict=True)
-    reverses = any({kept.symbol(*well), new.symbol(*well)} == {"0", "1"} for well in wells)
+    pairs = [(kept, new), *[(kept.high, new.high)] * bool(new.high_band)]
+    reverses = any(
+        {a.symbol(*well), b.symbol(*well)} == {"0", "1"} for well in wells for a, b in pairs
+    )
     return new if reverses else kept
 
 
 def _meaning(one: Threshold) -> tuple[object, ...]:
     """All but the numbers. A change in any of it takes effect at once."""
     source = one.origin if one.origin in ("given", "controls") else "levels"
-    return source, one.low_is_on, one.cycles, one.calls_bounds, one.both_ways, one.overlap > 0
+    levels = one.both_ways, one.high_band is None
+    return source, one.low_is_on, one.cycles, one.calls_bounds, *levels, one.overlap > 0

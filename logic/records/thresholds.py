@@ -1,6 +1,6 @@
 """Continuous read-outs: the band that divides off from on, and the calls that follow from it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Literal
 
@@ -45,7 +45,8 @@ _NOTES: dict[Origin, str] = {
     ),
     "reference": "It is a reference gene, and only normalises the others.",
 }
-_BOTH_WAYS = "It moves both up and down from its controls, so off and on merge two of its levels."
+_BOTH_WAYS = "It moves both up and down from its controls, but by degrees and not to three levels."
+_THREE_LEVELS = "It has three levels. On means as high as in its controls, or higher."
 
 
 class ReadOuts(Record):
@@ -76,6 +77,8 @@ class Threshold(Record):
     """The share of calls that are expected to be wrong."""
     both_ways: bool = False
     """Whether the gene moves both up and down from its controls."""
+    high_band: tuple[float, float] | None = None
+    """If it has three levels: between its controls and its high level. `band` is the other."""
     read_outs: ReadOuts | None = None
     """For a table, which does not grow."""
 
@@ -107,9 +110,16 @@ class Threshold(Record):
             return "?"
         return "0" if (side == "below") != self.low_is_on or (ct and side == "above") else "1"
 
+    @property
+    def high(self) -> "Threshold":
+        """The threshold of the gene's high level."""
+        bounds = self.calls_bounds and self.high_band is not None
+        return self.model_copy(update={"band": self.high_band, "calls_bounds": bounds})
+
     def note(self) -> str:
         problem = "" if self.band else _NOTES.get(self.origin, "")
-        return " ".join(filter(None, [problem, _BOTH_WAYS * self.both_ways]))
+        ways = _THREE_LEVELS if self.high_band else _BOTH_WAYS * self.both_ways
+        return " ".join(filter(None, [problem, ways]))
 
     def noted_beside(self, note: str) -> str:
         """With no band, the reason for that is all that there is to say of the gene."""
@@ -121,6 +131,9 @@ class Threshold(Record):
         if self.note() or not counts or counts.used == counts.read:
             return self.note()
         return f"{counts.read - counts.used} of its {counts.read} levels are in doubt, and unknown."
+
+
+_UNDECIDED = Threshold(band=None, origin="too few values")
 
 
 def choices_by_gene(choices: ThresholdChoices, genes: Sequence[str]) -> dict[int, ThresholdChoice]:
@@ -141,16 +154,30 @@ def choices_by_gene(choices: ThresholdChoices, genes: Sequence[str]) -> dict[int
     return found
 
 
-def decided(seen: Observation, thresholds: Mapping[int, Threshold], plate: str = "") -> Observation:
-    """The observation with each raw value and bound turned into 0, 1 or unknown."""
+def decided(
+    seen: Observation,
+    thresholds: Mapping[int, Threshold],
+    plate: str = "",
+    highs: Mapping[int, int] | None = None,
+) -> Observation:
+    """The observation with each raw value and bound turned into 0, 1 or unknown.
+
+    `highs` are the `high_bits` of its genes.
+    """
+
+    def callers(gene: int) -> Iterator[tuple[int, Threshold]]:
+        yield gene, (found := thresholds.get(gene, _UNDECIDED))
+        if highs and gene in highs:
+            yield highs[gene], found.high
 
     def state(text: str, raw: Mapping[int, float] | None, sides: Mapping[int, Side] | None) -> str:
         symbols = list(text)
         for gene, value in (raw or {}).items():
-            symbols[gene] = thresholds[gene].symbol(value, plate) if gene in thresholds else "?"
+            for at, threshold in callers(gene):
+                symbols[at] = threshold.symbol(value, plate)
         for gene, side in (sides or {}).items():
-            found = thresholds.get(gene)
-            symbols[gene] = found.symbol_beyond(side, gene in seen.ct) if found else "?"
+            for at, threshold in callers(gene):
+                symbols[at] = threshold.symbol_beyond(side, gene in seen.ct)
         return "".join(symbols)
 
     if not (seen.raw_before or seen.raw_after or seen.bounds_before or seen.bounds_after):
@@ -158,6 +185,10 @@ def decided(seen: Observation, thresholds: Mapping[int, Threshold], plate: str =
     before = state(seen.before, seen.raw_before, seen.bounds_before)
     after = state(seen.after, seen.raw_after, seen.bounds_after)
     return replace(seen, before=before, after=after)
+
+
+def three_level(thresholds: Mapping[int, Threshold]) -> list[int]:
+    return [gene for gene, one in thresholds.items() if one.high_band]
 
 
 def overlap_of(thresholds: Mapping[int, Threshold]) -> float:

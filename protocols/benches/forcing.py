@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ableloop.inference.kernels import Counts
 from ableloop.logic.records.observations import UNKNOWN, Values, values_of
 from ableloop.logic.records.queries import Request
+from ableloop.logic.three_levels import high_bits
 from ableloop.protocols.design import Design
 
 Flags = NDArray[np.bool_]
@@ -31,6 +32,7 @@ class Limits:
         forceable = np.ones((2, len(genes)), bool)
         forceable[0, [at[name] for name in design.only_on + design.unforceable]] = False
         forceable[1, [at[name] for name in design.only_off + design.unforceable]] = False
+        forceable[:, list(high_bits(genes).values())] = False
         return cls(
             np.array(
                 [[state.get(g, UNKNOWN) for g in genes] for state in design.conditions.values()],

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ableloop.inference.evidence.columns import Columns
 from ableloop.inference.kernels import Counts
@@ -51,7 +52,8 @@ class SettledBench(Bench):
         self.lab = Lab(
             limits.starts, limits.inputs, limits.forceable, limits.pairs, limits.max_forced
         )
-        self.model = Model.found(situation.findings)
+        self.model, highs = Model.found(situation.findings), situation.evidence.highs
+        self._three_level, self._highs = list(highs), list(highs.values())
         self.waiting = self.expected(situation.outstanding.waiting)
         self._refused = self.expected(situation.outstanding.refused)
         self._taken = {*self.waiting.codes(), *self._done}
@@ -70,6 +72,8 @@ class SettledBench(Bench):
             list(first.values()) if self.situation.recorded is None else range(len(keys)), np.int64
         )
         found = found.subset(unique[self._allowed(found)[unique]])
+        if self._highs:
+            found.states[:] = self._settled(found.starts, found.held)
         before, unread = self.situation.evidence.observations.before, self.model.offsets < 0
         if len(before):
             found.states[~found.held & (unread & ~self.lab.inputs)] = UNKNOWN
@@ -80,7 +84,8 @@ class SettledBench(Bench):
 
     def columns(self, found: Experiments) -> Columns:
         """What they are expected to show: a gene that is held or given says nothing of its rule."""
-        return Columns(Observations((), found.states, np.where(found.held, UNKNOWN, found.states)))
+        free = np.where(self._tied(found.held), UNKNOWN, found.states)
+        return Columns(Observations((), found.states, free))
 
     def choice(self, found: Experiments, at: int) -> Choice:
         held, name = tuple(np.flatnonzero(found.held[at]).tolist()), found.names[at]
@@ -123,7 +128,7 @@ class SettledBench(Bench):
         rest = self.situation.evidence.observations.rest
         if rest is None or not rest.settled[observation] or self.situation.recorded is not None:
             return None
-        start, held = rest.starts[observation], rest.held[observation]
+        start, held = self._asked.starts[observation], self._asked.held[observation]
         same = ((self.lab.starts == start) | held | self.lab.inputs).all(axis=1)
         name = list(self.situation.design.conditions)[int(same.argmax())]
         found = Experiments([name], start[None], held[None], start[None])
@@ -158,7 +163,13 @@ class SettledBench(Bench):
         return int(self.rng.integers(2**62))
 
     def _settled(self, starts: Values, held: Flags) -> Values:
-        return holds.settled(starts, held, self.model, self.seed())
+        return holds.settled(self._tied(starts), self._tied(held), self.model, self.seed())
+
+    def _tied(self, wells: NDArray[Any]) -> NDArray[Any]:
+        """A gene's high level starts and is held as the gene is."""
+        wells = wells.copy()
+        wells[:, self._highs] = wells[:, self._three_level]
+        return wells
 
     def _allowed(self, found: Experiments) -> Flags:
         """Holds that proved infeasible are so whatever else is held."""
@@ -173,8 +184,16 @@ class SettledBench(Bench):
         """For each experiment, its last observation."""
         if (rest := self.situation.evidence.observations.rest) is None:
             return {}
-        keys = Experiments((), rest.starts, rest.held, rest.starts).codes()
-        return {key: at for at, key in enumerate(keys) if rest.settled[at]}
+        return {key: at for at, key in enumerate(self._asked.codes()) if rest.settled[at]}
+
+    @cached_property
+    def _asked(self) -> Experiments:
+        """The observations, as they would be asked for again."""
+        rest = self.situation.evidence.observations.rest
+        assert rest is not None
+        starts, held = rest.starts.copy(), rest.held.copy()
+        starts[:, self._highs], held[:, self._highs] = UNKNOWN, False
+        return Experiments((), starts, held, starts)
 
     @cached_property
     def _used(self) -> set[str]:

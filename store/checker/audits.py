@@ -5,6 +5,7 @@ from math import exp, lgamma, log
 
 from ableloop.logic.genes import GeneFinder
 from ableloop.logic.records.knowledge import known_rule
+from ableloop.logic.three_levels import HIGH
 from ableloop.store.checker.table import Table
 from ableloop.store.checker.terms import Terms
 
@@ -18,14 +19,24 @@ def rivals(table: Table) -> Iterator[str]:
         if table.rows[row] and not table.leads_by(row, table.margin):
             yield f"row {row} lacks its margin"
     pool = table.sets.genes if claim.candidates is None else claim.candidates
-    itself = [claim.gene] * (claim.claim == "steady")  # at rest, a gene always equals itself
+    halves = [claim.gene, claim.gene + HIGH, claim.gene.removesuffix(HIGH)]
+    itself = halves * (claim.claim == "steady")  # at rest, a gene always equals itself
     others = [gene for gene in pool if gene not in (*claim.regulators, *itself)]
     if "add-one" in claim.audits:
         for gene in others:
-            if not all(table.is_seen(row, gene, value) for row in table.claimed for value in "01"):
+            if not all(_is_covered(table, row, gene, x) for row in table.claimed for x in "01"):
                 yield f"{gene} could be one more regulator"
     elif "swap-one" in claim.audits:
         yield from _swaps(table, others)
+
+
+def _is_covered(table: Table, row: int, gene: str, value: str) -> bool:
+    """Seen, or impossible: a gene with three levels is never both low and high."""
+    if table.is_seen(row, gene, value):
+        return True
+    state = {name: str(row >> j & 1) for j, name in enumerate(table.claim.regulators)}
+    state[gene] = value
+    return any((x, state.get(name + HIGH)) == ("0", "1") for name, x in state.items())
 
 
 def _swaps(table: Table, others: list[str]) -> Iterator[str]:

@@ -184,11 +184,14 @@ def test_endpoints_without_two_peaks_are_graded_or_named(tmp_path):
         read_problem(endpoints(tmp_path, 500 + errors(20, 40)))
 
 
-def test_a_gene_that_moves_both_ways_is_named(tmp_path):
+def test_a_gene_that_moves_both_ways_has_three_levels(tmp_path):
     levels = np.exp(6 + 2 * (np.arange(12) % 2 * 2 - 1) + errors(0.1, 12))
     rest = [{"kind": "endpoint", "reference": "DMSO", "after:B": x} for x in (390, 410, 425)]
     path = write_rows(tmp_path / "t.csv", read_rows(endpoints(tmp_path, levels)) + rest)
-    assert any("B: It moves both up and down" in note for note in read_problem(path).notes)
+    problem = read_problem(path)
+    assert any("B: It has three levels" in note for note in problem.notes)
+    assert targets(problem, "B").tolist() == [0, 1] * 6 + [1] * 3
+    assert targets(problem, "B:high").tolist() == [0, 1] * 6 + [0] * 3
 
 
 def test_raw_midas_is_taken_against_time_zero():

@@ -140,8 +140,8 @@ def test_boolnets_fixed_genes(tmp_path, level):
 @pytest.mark.parametrize(
     ("name", "old", "new", "complaint"),
     [
-        ("three-levels.sbml", "", "", "more than two levels"),
-        ("three-levels.sbml", 'resultLevel="2"', 'resultLevel="1"', "more than two levels"),
+        ("three-levels.sbml", 'resultLevel="2"', 'resultLevel="3"', "more than three levels"),
+        ("three-levels.sbml", 'resultLevel="2"', 'resultLevel="1"', "never reaches it"),
         ("two-transitions.sbml", "", "", "two transitions set C"),
         ("xor.sbml", "assignmentLevel", "production", "Petri net"),
         ("xor.sbml", 'Species="C"', 'Species="Z"', "no species"),

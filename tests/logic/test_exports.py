@@ -122,7 +122,7 @@ def test_what_aeon_writes_is_read(shared, tmp_path, kind):
 @pytest.mark.parametrize(
     ("old", "new", "complaint"),
     [
-        ('maxLevel="1"', 'maxLevel="2"', "more than two levels"),
+        ('maxLevel="1"', 'maxLevel="3"', "more than three levels"),
         ("<and />", "<plus />", "uses plus"),
         ("</sbml>", "", "not valid SBML"),
         ("<ci>NF_kB</ci>", "<ci>Z</ci>", "not valid SBML"),

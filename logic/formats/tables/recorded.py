@@ -1,11 +1,13 @@
 """Writing observations as a table of experiments that reads back the same."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 from ableloop.logic.formats.tables.grids import write_grid
 from ableloop.logic.records.observations import Observation, Side
+from ableloop.logic.three_levels import high_bits
 
 _NUMERALS = {"0": 0, "1": 1, "?": ""}
 _BOUNDS = {"above": ">max", "below": "<min"}
@@ -27,7 +29,9 @@ def write_observations(path: Path, rows: Mapping[str, Observation], genes: Seque
         before = _cells(seen.before, seen.raw_before, seen.bounds_before, symbols)
         after = _cells(seen.after, seen.raw_after, seen.bounds_after, symbols)
         grid.append([name, seen.kind, *before, *held, *after])
-    write_grid(path, grid)
+    unread = {f"{part}:{genes[high]}" for part in parts for high in high_bits(genes).values()}
+    kept = [name not in unread for name in grid[0]]
+    write_grid(path, [list(compress(row, kept)) for row in grid])
 
 
 def _cells(
