@@ -11,6 +11,13 @@ from pathlib import Path
 
 BNET = 'targets, factors\n# a stands for "a-1"\na, b & !(c | 0)\n"x y", a\n'
 TABLE = "id,kind,before:A,before:B,hold:A,after:A,after:B\nx,endpoint,0,1,,1,0.5\ny,,on,,1,0,\n"
+GEN5 = (
+    "Software Version\t3.12\n\nExperiment File Path:\t\nProtocol File Path:\t\n\n"
+    "Plate Number\tP1\nDate\t1/2/2026\nTime\t9:00:00 AM\nReader Type:\tSynergy H1\n"
+    "Reader Serial Number:\t1\nReading Type\tReader\n\nProcedure Details\n\n"
+    "Plate Type\t96 WELL PLATE\nRead\tA\n\tAbsorbance Endpoint\n\tFull Plate\n"
+    "\tWavelengths:  450\n\nResults\n\t1\t2\nA\t0.15\tOVRFLW\tA:450\nB\t2.5\t0.1\tA:450\n"
+)
 SAMPLES = [
     ("model.bnet", BNET),
     ("model.aeon", "a -> b\nb -|? a\n$a: !b\n$b: a & true\n"),
@@ -53,14 +60,7 @@ SAMPLES = [
     ),
 ]
 SLOW_SAMPLES = [
-    (
-        "plate.gen5.txt",
-        "Software Version\t3.12\n\nExperiment File Path:\t\nProtocol File Path:\t\n\n"
-        "Plate Number\tP1\nDate\t1/2/2026\nTime\t9:00:00 AM\nReader Type:\tSynergy H1\n"
-        "Reader Serial Number:\t1\nReading Type\tReader\n\nProcedure Details\n\n"
-        "Plate Type\t96 WELL PLATE\nRead\tA\n\tAbsorbance Endpoint\n\tFull Plate\n"
-        "\tWavelengths:  450\n\nResults\n\t1\t2\nA\t0.15\tOVRFLW\tA:450\nB\t2.5\t0.1\tA:450\n",
-    ),
+    ("plate.gen5.txt", GEN5),
     ("screen.txt", "A B\n" + "control 9 8\nsgA_1 0 1\nA+B 1 0.5\n" * 3),
 ]
 """For the fuzzer alone. A screen's text is its genes, then each cell's label and counts."""

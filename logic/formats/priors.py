@@ -135,7 +135,7 @@ class _Reader:
 
     def _gene(self, name: str) -> str | None:
         if not name:
-            raise InputError("a blank is not one of the genes. Give a source and a target.")
+            raise InputError("a gene's name is missing. Give both a source and a target.")
         if name == "*" or name.casefold() in self._folded:
             return self._genes[self.find(name)]
         if name not in self.strangers:

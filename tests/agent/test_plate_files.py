@@ -55,6 +55,11 @@ def recorded(campaign, gene):
     }
 
 
+def test_a_short_gene_name_in_another_case_heads_its_column(save):
+    rows = read_results(save("r.txt", [["well", "tf", "mek"], ["A1", 2.5, 1]]), ["TF", "MEK"]).rows
+    assert [(row.after, row.raw_after) for row in rows] == [("~?", {0: 2.5}), ("?1", None)]
+
+
 def test_three_layouts_name_their_wells():
     def first_wells(name, gene=None):
         rows = read_results(CASES / name, list("ABCD"), gene=gene).rows

@@ -4,6 +4,7 @@ import pytest
 
 from ableloop.logic import InputError
 from ableloop.logic.formats.plates.reading import read_results
+from tests import fuzz
 
 
 @pytest.fixture
@@ -54,6 +55,12 @@ def test_softmax(read):
     assert {("well B01", "A reads Path?"), ("values of '426 #2'", "not matched to a gene")} < {
         *results.skipped
     }
+
+
+def test_spaces_at_the_ends_of_an_exports_lines_do_no_harm(tmp_path):
+    pytest.importorskip("allotropy")
+    (path := tmp_path / "run.txt").write_text(fuzz.GEN5.replace("\n", " \n"))
+    assert [row.raw_after for row in read_results(path, ["A"]).rows][:2] == [{0: 0.15}, None]
 
 
 def test_a_plate_reader_needs_the_extra(tmp_path, monkeypatch):

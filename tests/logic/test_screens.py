@@ -142,6 +142,17 @@ def test_log_fold_changes_are_read_wide_or_long(tmp_path, long):
         read_table(path)
 
 
+def test_fold_changes_account_for_odd_labels_and_columns(tmp_path):
+    (path := tmp_path / "changes.csv").write_text("perturbation,Myc,,Fos,\nMYC,-3,7,2,\nJun,0,8,1,")
+    screen = read_table(path)
+    assert [row.held for row in screen.rows] == ["", "0??", "??0"], "MYC is Myc, and Jun is new"
+    assert screen.remarks[-1].endswith("never read: Jun.")
+    assert screen.skipped == [("column 3", "no gene in its header")]
+    path.write_text("perturbation,gene,logFC\nA,A,-3\nA,,2")
+    with pytest.raises(InputError, match="line 3 names no gene"):
+        read_table(path)
+
+
 @pytest.mark.parametrize(
     ("options", "complaint"),
     [

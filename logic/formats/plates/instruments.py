@@ -26,6 +26,7 @@ def read_export(text: str, genes: Sequence[str]) -> PlateFile | None:
     """None if it is not a plate reader's export."""
     for (software, vendor), signature in _SIGNATURES.items():
         if signature.match(text):
+            text = "\n".join(line.rstrip(" ") for line in re.split(r"\r\n?|\n", text))
             return _file_of(_converted(text, software, vendor), _step_names(text), genes)
     return None
 
@@ -35,8 +36,9 @@ def _converted(text: str, software: str, vendor: str) -> _Document:
         from allotropy.to_allotrope import allotrope_from_io
     try:
         with warnings.catch_warnings(action="ignore"):  # about settings that it does not know
-            content = io.BytesIO(re.sub(r"\r\n?", "\n", text).encode())
-            model = allotrope_from_io(content, "export.txt", vendor, encoding="utf-8")
+            model = allotrope_from_io(
+                io.BytesIO(text.encode()), "export.txt", vendor, encoding="utf-8"
+            )
         return dict(model["plate reader aggregate document"])
     except Exception as error:  # a damaged export may fail anywhere in its parser
         raise InputError(

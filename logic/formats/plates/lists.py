@@ -103,7 +103,8 @@ def _values(names: list[str], roles: dict[str, int], genes: Sequence[str]) -> di
     if "target" not in roles:
         find = GeneFinder(genes)
         bare = {at: n if n in genes else CT.sub("", n).strip(" _-:.()") for at, n in free.items()}
-        if wide := {at: name for at, name in bare.items() if gene_called(name, find) is not None}:
+        called = {at: gene_called(name, find) for at, name in bare.items()}
+        if wide := {at: genes[gene] for at, gene in called.items() if gene is not None}:
             return wide
     cycles = [at for at, name in free.items() if CT.fullmatch(re.sub("value$", "", _key(name)))]
     plain = [at for at, name in free.items() if _VALUES.fullmatch(_key(name.split("(")[0]))]

@@ -43,6 +43,7 @@ _OUTCOMES: dict[str, Closure | None] = {
 }
 _REFERENCES = {"": "", "off": "0", "on": "1"}
 _NO_HOLD = {UNREADABLE, NUMBER, *BOUNDS}
+_REMEDIES = "Use 0, 1, a level, or a blank for unknown.", "Use 0, 1, or a blank if it was free."
 _BOOLEAN = str.maketrans("TF", "10")
 _Word = TypeVar("_Word")
 
@@ -58,7 +59,10 @@ def read_table(
     path = Path(path)
     if time_series:
         return read_time_series(path, genes)
-    expected = f"{headers.EXPECTED}, or declare it a time series (--time-series)"
+    expected = (
+        f"{headers.EXPECTED}; or, for fold changes, a first column named perturbation; "
+        "or declare it a time series (--time-series)"
+    )
     grid = read_grid(path, is_header, expected)
     midas.refuse(path, grid.header[1])
     if screen_tables.is_header(grid.header[1]):
@@ -203,7 +207,7 @@ class _RowReader:
         state, raw = self._symbols.state(texts)
         if UNREADABLE in state or (part == "hold" and (_NO_HOLD & {*state} or "#N/A" in texts)):
             problems += [
-                complaint(self.names[at], cells[at])
+                complaint(self.names[at], cells[at], _REMEDIES[part == "hold"])
                 for symbol, at in zip(state, self._columns[part], strict=True)
                 if symbol == UNREADABLE
                 or (part == "hold" and (symbol in _NO_HOLD or fault_of(cells[at])))

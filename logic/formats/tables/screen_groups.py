@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ableloop.logic.errors import InputError
 from ableloop.logic.formats.tables.screen_counts import LEAST_FOLD, Floats
 from ableloop.logic.genes import checked_genes
+from ableloop.logic.records.report import some
 from ableloop.logic.records.results import Result, Results, Skipped
 from ableloop.logic.records.thresholds import Threshold
 
@@ -87,12 +88,18 @@ def screen_of(
         skipped,
         assumptions=(ASSUMPTION,) * steps,
         thresholds={gene: _against_controls(levels[:, gene], telling[:, gene]) for gene in read},
-        remarks=remarks,
+        remarks=[*remarks, *_unmeasured(genes, measured.names)],
         levels=levels,
         variances=variances,
         cells=cells,
         moved=moved,
     )
+
+
+def _unmeasured(genes: Sequence[str], measured: Sequence[str]) -> list[str]:
+    """A misspelled label would otherwise become a gene of its own, unnoticed."""
+    unread = sorted({*genes} - {*measured})
+    return [f"Perturbed but not measured, so held and never read: {some(unread)}."] * bool(unread)
 
 
 def _columns(values: Floats, names: Sequence[str], genes: Sequence[str]) -> Floats:

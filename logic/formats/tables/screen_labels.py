@@ -1,6 +1,7 @@
 """The genes that a screen's label names, such as `A+B`, `A_B`, `sgA_2` or `A+ctrl`."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 
 _JOINTS = re.compile(r"\s*[+,;|]\s*")
@@ -17,6 +18,10 @@ class Labels:
     def __init__(self, names: Mapping[str, str], control: str) -> None:
         """`names` leads from each name or id of a measured gene to the name that it will have."""
         self._names, self._control = {**names, control: ""}, control
+        counts = Counter(name.casefold() for name in self._names)
+        self._folded = {
+            n.casefold(): x for n, x in self._names.items() if counts[n.casefold()] == 1
+        }
 
     def targets(self, label: str) -> tuple[str, ...] | None:
         """None for cells with no guide. A target that is not measured keeps its own name."""
@@ -43,4 +48,5 @@ class Labels:
             forms += [found[1] for form in forms if (found := pattern.fullmatch(form))]
         if word.rstrip("0123456789") == self._control:
             forms.append(self._control)
-        return next((self._names[form] for form in forms if form in self._names), None)
+        exact = (self._names[form] for form in forms if form in self._names)
+        return next(exact, self._folded.get(word.casefold()))

@@ -70,8 +70,11 @@ def _entries(grid: Grid, skipped: list[Skipped]) -> Iterator[_Entry]:
     label, gene, change = _long_columns(names)
     rows = grid.full_rows(skipped, len(names))
     if label is None or gene is None or change is None:
-        if len({*names}) < len(names):
+        if len(named := list(filter(None, names))) > len({*named}):
             raise InputError("two columns have the same name. Keep one.")
+        for at in (at for at, name in enumerate(names) if not name):
+            if any(cells[at].strip() for _, cells in rows):
+                skipped.append((f"column {at + 1}", "no gene in its header"))
         for line, cells in rows:
             pairs = zip(names[1:], cells[1:], strict=False)
             yield from ((line, cells[0].strip(), name, text) for name, text in pairs if name)
@@ -79,6 +82,8 @@ def _entries(grid: Grid, skipped: list[Skipped]) -> Iterator[_Entry]:
     used = label, gene, change
     skipped += [(f"column {name!r}", NOTE) for at, name in enumerate(names) if at not in used]
     for line, cells in rows:
+        if not cells[gene].strip():
+            raise InputError(f"line {line} names no gene. Name it on every row.")
         yield line, cells[label].strip(), cells[gene].strip(), cells[change]
 
 
