@@ -1,9 +1,12 @@
-"""A campaign's oracle, and the rows to which planning is limited if that oracle is a table.
+"""A campaign's workers, its oracle, and the rows to plan from if that oracle is a table.
 
 Those rows are always read from the campaign's folder, so that every process plans the same round,
 whether or not it holds the oracle.
 """
 
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +14,8 @@ import numpy as np
 from ableloop.agent.folder import SETTINGS_FILE, stored_settings
 from ableloop.agent.reading import CampaignReader
 from ableloop.agent.settings import Settings
-from ableloop.logic.errors import InputError
+from ableloop.inference.executors import Workers, workers_of
+from ableloop.logic.errors import AbleloopError, InputError
 from ableloop.logic.formats.files import read_bytes, write_atomically
 from ableloop.logic.records.base import Record
 from ableloop.logic.records.observations import Observations, texts_of, values_of
@@ -46,6 +50,18 @@ class Connection:
         """The rows that can be asked for while the log's settings name this oracle."""
         kept = _kept_table(self._campaign.path, name, len(self._campaign.genes))
         return self._named.abilities().recorded if kept is None and name == "replay" else kept
+
+    @contextmanager
+    def workers(self) -> Iterator[Workers]:
+        """Those that the settings name, or else this machine's: results must not be turned away."""
+        with ExitStack() as stack:
+            try:
+                settings = self._settings()
+                pool = stack.enter_context(workers_of(settings.workers, settings.cluster))
+            except AbleloopError as error:
+                logging.getLogger("ableloop").warning("%s\nSearching on this machine.", error)
+                pool = stack.enter_context(workers_of())
+            yield pool
 
     @property
     def _named(self) -> Oracle:

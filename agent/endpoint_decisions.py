@@ -1,10 +1,13 @@
 """The extra decisions of a campaign at rest: partial knock-downs, and its ensemble."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from ableloop.agent.decisions import Decisions
 from ableloop.agent.jobs.graded import Wells
 from ableloop.agent.jobs.weak_reagents import WeakReagents, weak_reagents
+from ableloop.inference.executors import Workers, workers_of
 from ableloop.logic.records.calls import Called
 from ableloop.logic.records.faults import NEEDS_ATTENTION
 from ableloop.logic.records.scales import readouts_by_gene
@@ -16,6 +19,8 @@ from ableloop.store.state import State
 
 @dataclass
 class EndpointDecisions(Decisions):
+    workers: Callable[[], AbstractContextManager[Workers]] = workers_of
+
     def _update_claims(self, earlier: State) -> None:
         if weak := self._weak_reagents():
             self._only_guess(weak)
@@ -57,7 +62,8 @@ class EndpointDecisions(Decisions):
         seen = state.counted()
         if compiled := worth_fitting(settings, seen) and problem_for(settings, seen):
             last = state.ensemble.rivals if state.ensemble and state.genes == earlier.genes else []
-            found = fitted(settings, compiled, list(map(compiled.model, last)))
+            with self.workers() as pool:
+                found = fitted(settings, compiled, list(map(compiled.model, last)), pool.executor)
             rivals = [compiled.texts(best.model) for _, best in sorted(found.tally.bests.items())]
             members = list(map(compiled.texts, found.members))
             self.draft.add(

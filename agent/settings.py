@@ -10,6 +10,7 @@ from pydantic import Field, PrivateAttr, ValidationInfo, field_validator, model_
 from ableloop.agent.pacing import Pacing
 from ableloop.agent.settings_file import settings_text, strays
 from ableloop.inference.ensemble.settings import Search
+from ableloop.inference.executors import MOST_WORKERS
 from ableloop.inference.search.registry import proposer_named
 from ableloop.logic.errors import InputError
 from ableloop.logic.formats.files import read_toml
@@ -32,7 +33,7 @@ MAX_CAMPAIGN_GENES = 5000
 LAB_DEFAULTS: dict[str, Any] = {"share_back": 0.9, "noise": "estimate"}
 """Where `ableloop init` differs from `Campaign.create`."""
 
-_PRIVATE = {"database", "log_name", "oracle_options"}
+_PRIVATE = {"database", "log_name", "oracle_options", "workers", "cluster"}
 """These may hold passwords, and may differ from host to host. They stay out of the log."""
 
 
@@ -47,6 +48,8 @@ class Settings(Assay, Supplies, Pacing, Design):
     oracle: str = "lab"
     database: str | None = Field(None, repr=False)
     log_name: str | None = None
+    workers: int | None = Field(None, ge=1, le=MOST_WORKERS)
+    cluster: str | None = Field(None, repr=False)
     oracle_options: dict[str, Any] = Field(default_factory=dict, repr=False)
 
     @field_validator("model", mode="before")

@@ -182,14 +182,12 @@ class CampaignRecorder(CampaignReader):
     def _decisions(self, draft: Draft) -> "Decisions":
         from ableloop.agent.decisions import Decisions  # it loads numba, which reading never needs
 
-        kind = Decisions
+        recorded = self._connection.recorded(draft.state.settings["oracle"])
         if draft.state.settings["kind"] == "endpoint":
             from ableloop.agent.endpoint_decisions import EndpointDecisions
 
-            kind = EndpointDecisions
-        return kind(
-            draft, self._connection.recorded(draft.state.settings["oracle"]), self._assessed
-        )
+            return EndpointDecisions(draft, recorded, self._assessed, self._connection.workers)
+        return Decisions(draft, recorded, self._assessed)
 
 
 def _user() -> str:

@@ -10,7 +10,7 @@ from ableloop.logic.errors import InputError, needs_extra
 from ableloop.logic.secrets import redacted
 
 _CONNECT_SECONDS = 10
-_MOST_WORKERS = 10_000
+MOST_WORKERS = 10_000
 _FEW_GENES = 400
 _Outcome = TypeVar("_Outcome")
 
@@ -39,8 +39,8 @@ def workers_of(count: int | None = None, cluster: str | None = None) -> Iterator
     `cluster` is a Dask scheduler's address. It runs a lost worker's jobs again elsewhere. By
     default every core, or every thread of the cluster, is used.
     """
-    if count is not None and not 1 <= count <= _MOST_WORKERS:
-        raise InputError(f"workers is {count}. Give 1 to {_MOST_WORKERS:,}.")
+    if count is not None and not 1 <= count <= MOST_WORKERS:
+        raise InputError(f"workers is {count}. Give 1 to {MOST_WORKERS:,}.")
     if cluster:
         with needs_extra("cluster"):
             from distributed import Client

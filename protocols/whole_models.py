@@ -1,6 +1,7 @@
 """The ensemble of an endpoint campaign: whole models that settle where the wells did."""
 
 from collections.abc import Collection, Sequence
+from concurrent.futures import Executor
 from functools import partial
 
 import numpy as np
@@ -8,7 +9,6 @@ import numpy as np
 from ableloop.inference.ensemble.compiled import Compiled
 from ableloop.inference.ensemble.searches import Model, search
 from ableloop.inference.ensemble.summary import Ensemble, Tally
-from ableloop.inference.executors import workers_of
 from ableloop.logic.clauses.candidates import clause_space
 from ableloop.logic.clauses.problem import Problem, experiments_of
 from ableloop.logic.clauses.tissue import Tissue
@@ -42,7 +42,9 @@ def problem_for(design: Design, observations: Collection[Observation]) -> Compil
     )
 
 
-def fitted(design: Design, compiled: Compiled, earlier: Sequence[Model]) -> Ensemble:
+def fitted(
+    design: Design, compiled: Compiled, earlier: Sequence[Model], executor: Executor
+) -> Ensemble:
     """Each search sets out from where it ended the last time."""
     seed = np.random.SeedSequence([design.seed, design.search.seed, compiled.task.read_outs])
     share = min(1, _FULL_SEARCH * (10 if design.prior else 1) / compiled.task.read_outs)
@@ -50,7 +52,6 @@ def fitted(design: Design, compiled: Compiled, earlier: Sequence[Model]) -> Ense
     changes = {"seed": int(seed.generate_state(1)[0]), "keep": 1, "iterations": iterations}
     job, tally = partial(search, compiled.task, design.search.model_copy(update=changes)), Tally()
     starts = [*earlier, *[()] * design.searches][: design.searches]
-    with workers_of() as pool:
-        for outcome in pool.executor.map(job, range(len(starts)), [None] * len(starts), starts):
-            tally.add(outcome)
+    for outcome in executor.map(job, range(len(starts)), [None] * len(starts), starts):
+        tally.add(outcome)
     return Ensemble(compiled, tally, design.search.threshold)
