@@ -91,14 +91,16 @@ def livers(data: Path, scratch: Path) -> Iterator[Row]:
             "2",
         )
         words = "ableloop", "ensemble", table, "--prior", prior, "--time", "30", "--json"
-        runs = [whole_process(*words, "--searches", "6", "--seed", str(seed)) for seed in range(10)]
+        runs = [whole_process(*words, "--seed", str(seed)) for seed in range(10)]
         errors = [round(json.loads(text)["best"]["mean_squared_error"], 4) for _, text in runs]
         ours = median(seconds for seconds, _ in runs)
+        searches = median(json.loads(text)["searches"] for _, text in runs)
         yield (
             f"{name}, mean squared error and whole process",
             f"caspo: {optimum} in {peer:.1f} s",
-            "as low, in half the time",
-            f"{min(errors)} in {errors.count(min(errors))} of 10 seeds, in {ours:.1f} s",
+            "as low, in a third of the time",
+            f"{min(errors)} in {errors.count(min(errors))} of 10 seeds, in {ours:.2f} s "
+            f"and {searches:g} searches",
         )
 
 

@@ -49,8 +49,10 @@ def helper(function: _Function) -> _Function:
 
 
 def bare(function: _Function) -> _Function:
-    """A helper that allocates nothing. It counts no references, which is slow for tuples."""
-    compiler = numba.extending.register_jitable(no_cfunc_wrapper=True, _nrt=False, **_OPTIONS)
+    """A helper that allocates nothing. Its tuples of arrays are neither counted nor copied."""
+    compiler = numba.extending.register_jitable(
+        no_cfunc_wrapper=True, _nrt=False, forceinline=True, **_OPTIONS
+    )
     return cast(_Function, compiler(function))
 
 

@@ -124,9 +124,11 @@ def results_for(
 
 def settings_of(config: Path | None, **given: Any) -> dict[str, Any]:
     """A file's settings, overridden by the options that were given."""
-    from ableloop.agent.settings import read_settings
+    values = {}
+    if config:
+        from ableloop.agent.settings import read_settings
 
-    values = read_settings(config) if config else {}
+        values = read_settings(config)
     for reserved in values.keys() & _PARAMETERS:
         raise click.ClickException(f"{config}: {reserved} is not a setting.")
     return values | {name: value for name, value in given.items() if value is not None}

@@ -1,5 +1,6 @@
 """The scorecard of an ensemble: search again without some conditions, and predict those."""
 
+from collections.abc import Iterator
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
@@ -8,10 +9,10 @@ import numpy as np
 
 from ableloop.inference.ensemble.compiled import Compiled
 from ableloop.inference.ensemble.levels import fitted_levels, wells_of
-from ableloop.inference.ensemble.searches import search
+from ableloop.inference.ensemble.searches import Outcome, search
 from ableloop.inference.ensemble.settings import Search
 from ableloop.inference.graded.conditions import Floats
-from ableloop.inference.graded.holdout import Rows, scorecard_of
+from ableloop.inference.graded.holdout import Rows, folds_of, scorecard_of
 from ableloop.logic.clauses.problem import Problem
 from ableloop.logic.records.scores import Scorecard
 
@@ -30,11 +31,18 @@ def ensemble_scorecard(
     owner = np.repeat(range(len(paired)), [len(one.targets) for one in paired])
     only_best = settings.model_copy(update={"keep": 1, "threshold": None})
 
-    def predict(unseen: Rows) -> Floats:
+    def begin(unseen: Rows) -> tuple[Compiled, Iterator[Outcome]]:
         seen = [paired[at] for at in np.unique(owner[~unseen])]
         compiled = Compiled(replace(problem, experiments=seen + unpaired))
         run = partial(search, compiled.task, only_best, seconds=seconds)
-        models = [f.pruned for done in executor.map(run, range(searches)) for f in done.found[:1]]
+        return compiled, executor.map(run, range(searches))
+
+    conditions = np.hstack([held, starts])
+    folds = {unseen.tobytes(): begin(unseen) for unseen in folds_of(conditions)}  # side by side
+
+    def predict(unseen: Rows) -> Floats:
+        compiled, outcomes = folds[unseen.tobytes()]
+        models = [found.pruned for outcome in outcomes for found in outcome.found[:1]]
         if not models:
             return np.full(targets[unseen].shape, np.nan)
         levels = compiled.endpoints(models, starts[unseen], held[unseen]).mean(axis=0, dtype=float)
@@ -43,4 +51,4 @@ def ensemble_scorecard(
             levels[:, at] = off + (on - off) * levels[:, at]
         return np.asarray(levels)
 
-    return scorecard_of(np.hstack([held, starts]), targets, predict)
+    return scorecard_of(conditions, targets, predict)

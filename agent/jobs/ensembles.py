@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ableloop.agent.jobs.ensemble_scoring import ensemble_scorecard
+from ableloop.inference.ensemble.agreement import searches_agree
 from ableloop.inference.ensemble.compiled import Compiled
 from ableloop.inference.ensemble.searches import Found, Outcome, search
 from ableloop.inference.ensemble.settings import Search
@@ -45,6 +46,7 @@ def ensemble(
 ) -> Ensemble:
     """Search until `searches` are done or `seconds` are up. Ctrl-C returns what there is so far.
 
+    Given neither, it stops once the searches agree, or after 32.
     `settings` are the fields of `Search`. `out` is a folder in which each search's models are
     stored as it ends, and from which the same call resumes. `progress` is given the number of
     searches done and the best similarity.
@@ -60,7 +62,8 @@ def ensemble(
         store = out and stack.enter_context(closing(_resumed(Path(out), compiled, chosen, tally)))
         wanted = islice(count(), searches or (None if seconds else SEARCHES))
         numbers = (number for number in wanted if number not in tally.iterations)
-        for outcome in _outcomes(pool, compiled, chosen, numbers, seconds):
+        outcomes = _outcomes(pool, compiled, chosen, numbers, seconds)
+        for outcome in outcomes if searches or seconds else _to_agree(outcomes, compiled, tally):
             if store:
                 store.add(*outcome)
             tally.add(outcome)
@@ -97,6 +100,20 @@ def _outcomes(
         done, running = wait(running, return_when=FIRST_COMPLETED)
         yield from (future.result() for future in done)
         left = seconds and seconds - (time.monotonic() - started)
+
+
+def _to_agree(outcomes: Iterator[Outcome], compiled: Compiled, tally: Tally) -> Iterator[Outcome]:
+    """Outcomes for the tally, until it agrees. They come in the order of their numbers, so that
+    where it stops does not depend on the workers.
+    """
+    early: dict[int, Outcome] = {}
+    for number in (number for number in range(SEARCHES) if number not in tally.iterations):
+        if searches_agree(compiled, tally):
+            return
+        while number not in early:
+            outcome = next(outcomes)
+            early[outcome.number] = outcome
+        yield early.pop(number)
 
 
 def _resumed(folder: Path, compiled: Compiled, settings: Search, tally: Tally) -> "ModelStore":

@@ -1,4 +1,4 @@
-"""Simulated annealing: add, drop or swap a clause, and accept losses ever more rarely."""
+"""Simulated annealing: add, drop or swap a clause, and accept a worse fit ever more rarely."""
 
 import numpy as np
 

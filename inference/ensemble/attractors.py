@@ -24,6 +24,12 @@ class Scratch(NamedTuple):
     defaults: Words
     means: Scaled
     """The result: each node's mean over each run's attractor, from 0 to UNIT."""
+    resting: Words
+    """The runs that the last model left at a fixed point."""
+    rests: Words
+    """What those read there. Like models mostly rest alike, and the means then stay as they are."""
+    costs: Counts
+    """For the scorer to keep a figure for each run in. It is set to -1 when the means change."""
 
 
 @helper
@@ -35,6 +41,9 @@ def scratch_for(runs: Runs) -> Scratch:
         np.empty(2 * species, np.uint64),
         np.empty(2 * species, np.uint64),
         np.empty((runs.total, runs.read.shape[1]), np.int32),
+        np.zeros(len(runs.start), np.uint64),
+        np.zeros((len(runs.start), runs.read.shape[1]), np.uint64),
+        np.empty(runs.total, np.int64),
     )
 
 
@@ -70,7 +79,8 @@ def settle(space: Space, runs: Runs, model: Counts, size: int, scratch: Scratch)
                 _average(runs, scratch, word, cyclic, 1, age + 1)
                 unsettled &= ~cyclic
             if moving == cyclic:
-                _average(runs, scratch, word, unsettled, age, age + 1)
+                changed = _newly_resting(runs, scratch, word, unsettled, age)
+                _average(runs, scratch, word, changed, age, age + 1)
                 break
             if age >= max(4, steps // 3):
                 for species in range(history.shape[1]):
@@ -90,7 +100,7 @@ def _step(
     firsts: np.uint64,
 ) -> tuple[np.uint64, np.uint64]:
     """Write the next state. Returns the cells that changed, and those unlike the anchor."""
-    history, literals, sides, defaults, _ = scratch
+    history, literals, sides, defaults = scratch[:4]
     count, span = history.shape[1], np.uint64(runs.cells - 1)
     for species in range(count):
         here = history[age, species]
@@ -102,10 +112,13 @@ def _step(
         if runs.ring:
             near |= (here >> span) & firsts | (here << span) & lasts
         literals[2 * (count + species)], literals[2 * (count + species) + 1] = near, ~near
-    for at in range(size):
+    last = np.uint64(space.literals.shape[1] - 1)
+    for at in range(size):  # the first, last and middle literals are all that most clauses have
         clause = np.uint64(model[at])
         holds = literals[np.uint64(space.literals[clause, 0])]
-        for place in range(1, space.literals.shape[1]):
+        holds &= literals[np.uint64(space.literals[clause, last])]
+        holds &= literals[np.uint64(space.literals[clause, last >> _ONE])]
+        for place in range(1, space.literals.shape[1] - 1 if last > 2 else 0):
             holds &= literals[np.uint64(space.literals[clause, place])]
         sides[np.uint64(space.slots[clause])] |= holds
     moved = away = np.uint64(0)
@@ -128,6 +141,20 @@ def _in_any_cell(flags: np.uint64, cells: int) -> np.uint64:
 
 
 @bare
+def _newly_resting(
+    runs: Runs, scratch: Scratch, word: int, resting: np.uint64, age: int
+) -> np.uint64:
+    """Those of the resting runs that read otherwise under the last model."""
+    changed = ~scratch.resting[word]
+    for node in range(runs.read.shape[1]):
+        reads = scratch.history[age, np.uint64(runs.read[0, node])] >> np.uint64(runs.read[1, node])
+        changed |= reads ^ scratch.rests[word, node]
+        scratch.rests[word, node] = reads
+    scratch.resting[word] = resting
+    return np.uint64(changed & resting)
+
+
+@bare
 def _average(
     runs: Runs, scratch: Scratch, word: int, which: np.uint64, start: int, end: int
 ) -> None:
@@ -135,6 +162,7 @@ def _average(
     for run in range(per_word):
         if which >> np.uint64(run * runs.cells) & _ONE:
             means, share = scratch.means[word * per_word + run], UNIT / (end - start)
+            scratch.costs[word * per_word + run] = -1
             for node in range(len(means)):
                 species = np.uint64(runs.read[0, node])
                 lane, ones = np.uint64(run * runs.cells + runs.read[1, node]), np.uint64(0)

@@ -1,4 +1,4 @@
-"""Most models that a search finds carry clauses that change nothing. Pruning removes them."""
+"""Most models that a search finds have clauses that change nothing. Pruning removes them."""
 
 import numpy as np
 

@@ -16,14 +16,17 @@ def cost_of(task: Task, model: Counts) -> int:
 @helper
 def score(task: Task, model: Counts, size: int, scratch: Scratch) -> int:
     settle(task.space, task.runs, model, size, scratch)
-    (levels, bounds, averages), means, total = task.targets, scratch.means, 0
+    (levels, bounds, averages), means, costs, total = task.targets, scratch.means, scratch.costs, 0
     for at in range(len(bounds) - 1):
         run, end = bounds[at, 0], bounds[at + 1, 0]
         if end - run > 1:
             total += _matched(means[run:end], levels[bounds[at, 1] : bounds[at + 1, 1]], averages)
-        else:
+            continue
+        if costs[run] < 0:
+            costs[run] = 0
             for row in range(bounds[at, 1], bounds[at + 1, 1]):
-                total += _distance(means, run, levels, row, averages)
+                costs[run] += _distance(means, run, levels, row, averages)
+        total += costs[run]
     return total
 
 

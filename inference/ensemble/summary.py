@@ -17,6 +17,7 @@ from ableloop.inference.ensemble.searches import Found, Model, Outcome
 from ableloop.logic.errors import InputError
 from ableloop.logic.expression import Expression, quoted
 from ableloop.logic.records.ensemble_report import (
+    MANY_MEMBERS,
     SEVERAL_MEMBERS,
     Cluster,
     EnsembleReport,
@@ -32,6 +33,7 @@ _TOLERANCE = 0.02
 """With no threshold, a member's error may exceed the best one by this share."""
 _OUTSIDER = 0.1
 """For edges, the vote of a search that is no member: enough to be listed, and little more."""
+_DOUBT = 0.05
 _MOST_CLUSTERS, _MOST_CLUSTERED, _APART = 6, 1000, 0.5
 
 
@@ -129,12 +131,19 @@ class Ensemble:
         )
 
     def _caution(self) -> list[str]:
-        if len(self.members) >= SEVERAL_MEMBERS:
-            return []
-        return [
-            f"With fewer than {SEVERAL_MEMBERS} members, their agreement means nothing. "
-            "Run more searches, or longer ones."
-        ]
+        count = len(self.members)
+        if count < SEVERAL_MEMBERS:
+            return [
+                f"With fewer than {SEVERAL_MEMBERS} members, their agreement means nothing. "
+                "Run more searches, or longer ones."
+            ]
+        if count < MANY_MEMBERS:
+            return [
+                f"What all {count} members share may still be missing from up to "
+                f"{1 - _DOUBT ** (1 / count):.0%} of the models that further searches would find. "
+                "Run more searches before you rely on a single interaction or prediction."
+            ]
+        return []
 
     def _edges(self) -> list[Edge]:
         """Each one's share of the votes, with one more vote against so that none is certain."""

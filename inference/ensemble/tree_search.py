@@ -1,7 +1,7 @@
 """Monte Carlo tree search, as in the supplement of MC-Boomer (Glazer et al. 2023).
 
 A node adds one clause to its parent's model, or stops. It keeps its visits and the best similarity
-of any rollout below it. Children are made one at a time, as UCT tries each before any twice.
+of any rollout below it. Children are made one at a time, since UCT tries each before any twice.
 """
 
 from typing import NamedTuple

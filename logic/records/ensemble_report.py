@@ -8,6 +8,8 @@ from ableloop.logic.records.scores import Edge, Scorecard
 CLAIM = "Consistent with the data as far as the similarity says. Not certified."
 SEVERAL_MEMBERS = 5
 """Fewer than this agree on an even bet more than one time in ten."""
+MANY_MEMBERS = 20
+"""Among fewer, a percentage would look more exact than it is."""
 
 
 class ReadOut(Record):
@@ -78,6 +80,7 @@ class EnsembleReport(Record):
 
     def share(self, fraction: float) -> str:
         """A share of the members, as people are shown it. Among few, it is only a count."""
-        if self.members >= SEVERAL_MEMBERS:
+        if self.members >= MANY_MEMBERS:
             return f"{fraction:.0%}"
-        return f"{fraction * self.members:.2g} of only {self.members}"
+        only = "only " * (self.members < SEVERAL_MEMBERS)
+        return f"{round(fraction * self.members, 1):g} of {only}{self.members}"

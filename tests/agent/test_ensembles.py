@@ -104,6 +104,40 @@ def test_a_cluster_gives_the_same_ensemble_even_if_it_loses_a_worker(problem_fil
     assert remote.report == local
 
 
+def first_round(folder, **private):
+    settings = {"kind": "endpoint", "search": {"iterations": 300}, "searches": 2, "budget": 8}
+    with simulated(folder, CASCADE, **settings, **private) as campaign:
+        assert not private.keys() & campaign.journal.current().settings.keys()
+        return campaign.run().ensemble
+
+
+def test_a_campaign_searches_on_its_cluster_or_else_at_home(tmp_path, caplog):
+    alone = first_round(tmp_path / "alone", workers=1)
+    with LocalCluster(
+        n_workers=1, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        assert first_round(tmp_path / "cluster", cluster=cluster.scheduler_address) == alone
+        assert cluster.workers[0].state.executed_count >= alone.searches == 2
+    assert first_round(tmp_path / "typo", cluster="nothing://") == alone
+    assert "Searching on this machine" in caplog.text
+
+
+def test_searches_stop_once_they_agree_wherever_they_run(shared, tmp_path):
+    words = "ensemble", shared / "midas/LiverDREAM.csv", "--prior", shared / "midas/LiverDREAM.sif"
+    words += "--iterations", 25_000
+    report = cli_json(*words, "--workers", 1)
+    assert 5 <= report["searches"] < 10 and round(report["best"]["mean_squared_error"], 4) == 0.0395
+    cli(*words, "--searches", 2, "--out", tmp_path)
+    assert cli_json(*words, "--workers", 3, "--out", tmp_path) == report
+    shown = cli(*words, "--out", tmp_path).stdout
+    assert "100%" not in shown and "may still be missing" in shown
+
+
+def test_perfect_models_that_predict_differently_do_not_stop_the_searches(problem_file):
+    report = ensemble(read_problem(problem_file)).report
+    assert report.searches == 32 and report.members > 20
+
+
 def test_midas_is_read_as_it_is_really_saved(midas):
     data, prior = midas
     clean = cli_json("ensemble", data, "--prior", prior)
