@@ -11,13 +11,18 @@ from ableloop.agent.cli import options
 
 @click.command()
 @options.folder
-@click.option("--at", metavar="WHEN", help="An event (12), a round (round:3), a date or a time.")
 @click.option(
-    "--wells", type=click.IntRange(1), default=96, help="Say what so many more would buy."
+    "--at", metavar="WHEN", help="Look back to an event (12), a round (round:3), a date or a time."
+)
+@click.option(
+    "--wells",
+    type=click.IntRange(1),
+    default=96,
+    help="Estimate what this many more wells would achieve.",
 )
 @options.as_json
 def status(folder: Path, at: str | None, wells: int, as_json: bool) -> None:
-    """Show each gene's rule, status and missing evidence."""
+    """Show each gene's rule, how sure it is, and what it still needs."""
     from ableloop.agent.cli import display
 
     with agent.Campaign.open(folder) as campaign:
@@ -33,7 +38,7 @@ def status(folder: Path, at: str | None, wells: int, as_json: bool) -> None:
 @click.argument("gene", required=False)
 @options.as_json
 def history(folder: Path, gene: str | None, as_json: bool) -> None:
-    """Show how the claims changed, and why."""
+    """Show how the rules and certificates changed, and why."""
     from ableloop.agent.cli import display
 
     with agent.Campaign.open(folder) as campaign:
@@ -47,7 +52,9 @@ def history(folder: Path, gene: str | None, as_json: bool) -> None:
 @click.command()
 @click.argument("source", metavar="DIR|FILE", type=options.PATH)
 @click.option(
-    "--head", metavar="HASH", help="A head hash noted earlier, which the log must contain."
+    "--head",
+    metavar="HASH",
+    help="A hash that `verify` printed earlier. The log up to it must be unchanged.",
 )
 @options.as_json
 def verify(source: Path, head: str | None, as_json: bool) -> None:
@@ -70,7 +77,7 @@ def verify(source: Path, head: str | None, as_json: bool) -> None:
         click.echo(f"Verified {events}{outcome.certificates} certificates.\nHead: {outcome.head}")
     if outcome.terms and not as_json:
         lines = [
-            "It was checked on these terms. `verify` on its log shows that they are the log's."
+            "It was checked under these assumptions. To confirm them, run `verify` on its log."
         ]
         click.echo("\n".join(map(display.printable, lines + outcome.terms)))
     if not outcome.ok:
@@ -97,7 +104,7 @@ def verify(source: Path, head: str | None, as_json: bool) -> None:
 def export(
     folder: Path, out: Path, guesses: bool, log: bool, certificate: str | None, observations: bool
 ) -> None:
-    """Write the model, in the format that the extension names."""
+    """Write the model to a file. The file's extension sets the format."""
     if log and certificate:
         raise click.UsageError("Give --log or --certificate, not both.")
     if observations and (log or certificate or guesses):
@@ -124,7 +131,7 @@ def export(
 @options.folder
 @click.option("--database", metavar="URL", help="Keep the log in this PostgreSQL database.")
 def import_log(file: Path, folder: Path, database: str | None) -> None:
-    """Verify an exported log, and make a campaign of it."""
+    """Check an exported log, and rebuild its campaign in DIR."""
     with agent.Campaign.restore(folder, file, database=database) as campaign:
         click.echo(f"Imported {campaign.head.position} events into {folder}.")
 

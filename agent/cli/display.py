@@ -119,7 +119,11 @@ def _print_warning(scorecard: Scorecard | None) -> None:
 
 
 def _score_line(scorecard: Scorecard | None) -> str:
-    return scorecard.sentence() if scorecard else "There are too few conditions to hold any out."
+    return (
+        scorecard.sentence()
+        if scorecard
+        else "There are too few conditions to test the predictions on."
+    )
 
 
 def print_read_outs(report: Report) -> None:
@@ -172,11 +176,11 @@ def print_ensemble(report: EnsembleReport, forecasts: dict[str, dict[str, Foreca
     _print_warning(report.scorecard)
     tables: dict[tuple[str, ...], Sequence[Sequence[str]]] = {
         ("Node", "Rule in the best model"): list(best.rules.items()),
-        ("Interaction", "In members", "Similarity lost without it"): [
+        ("Interaction", "Members with it", "Similarity lost without it"): [
             (one.clause, report.share(one.frequency), f"{one.effect:.4f}")
             for one in report.interactions
         ][:_ROWS_SHOWN],
-        ("Cluster", "Members", "Where its representative departs from the best model"): [
+        ("Cluster", "Members", "Clauses that the best model lacks"): [
             (
                 str(n),
                 report.share(one.share),
@@ -204,8 +208,10 @@ def print_ensemble(report: EnsembleReport, forecasts: dict[str, dict[str, Foreca
         f"error {best.mean_squared_error:.4f}.",
         f"It misses {len(best.missed)} of {report.read_outs} read-outs.",
         *([report.scorecard.sentence()] if report.scorecard else []),
-        f"{report.members} of {report.searches} searches are members. They kept {report.models:,} "
-        f"models, {report.pruned_models:,} after pruning. --json lists every interaction and miss.",
+        f"{report.members} of {report.searches} searches fit well enough to be members of the "
+        f"ensemble. The searches kept {report.models:,} models, of which "
+        f"{report.pruned_models:,} still differ once idle clauses are removed.",
+        "--json lists every interaction, and every read-out that was missed.",
         report.claim,
     ]
     click.echo("\n".join(map(printable, lines)))

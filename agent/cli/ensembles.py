@@ -12,20 +12,34 @@ from ableloop.agent.cli import options
 @click.command()
 @click.argument("source", metavar="INPUT", type=options.PATH)
 @options.prior
-@click.option("--time", "at", type=float, help="In a MIDAS file, the time. By default the last.")
+@click.option(
+    "--time", "at", type=float, help="In a MIDAS file, the time point to use. By default the last."
+)
 @click.option("--seconds", type=float, help="Search for this long.")
-@click.option("--searches", type=int, help="How many independent searches. By default 32.")
-@click.option("--iterations", type=int, help="Models scored by each search.")
-@click.option("--strategy", type=click.Choice(["annealing", "mcts"]))
-@click.option("--threshold", type=float, help="Keep models of this similarity, not only the best.")
+@click.option(
+    "--searches",
+    type=int,
+    help="How many searches to run. By default, until they agree (at most 32).",
+)
+@click.option("--iterations", type=int, help="How many models each search tries.")
+@click.option("--strategy", type=click.Choice(["annealing", "mcts"]), help="How to search.")
+@click.option("--threshold", type=float, help="Also keep models of this similarity (0 to 1).")
 @options.readout
 @options.seed
 @click.option("--config", type=options.PATH, help="A TOML file of further search settings.")
-@click.option("--predict", metavar="A=0,B=1", multiple=True, help="Holds to predict the end of.")
-@click.option("--out", metavar="DIR", type=options.PATH, help="Store the models, and resume, here.")
-@click.option("--control", default="control", help="In an .h5ad screen, the controls' label.")
-@click.option("--column", default="perturbation", help="In a screen, the column of labels.")
-@click.option("--forced-on", is_flag=True, help="The screen activates genes, not knocks them out.")
+@click.option(
+    "--predict",
+    metavar="A=0,B=1",
+    multiple=True,
+    help="Predict where each node settles under these holds.",
+)
+@click.option(
+    "--out",
+    metavar="DIR",
+    type=options.PATH,
+    help="Save the models here. Run it again to carry on.",
+)
+@options.screen_options
 @options.workers
 @options.as_json
 def ensemble(
@@ -40,7 +54,10 @@ def ensemble(
     forced_on: bool,
     **given: Any,
 ) -> None:
-    """Find the models that explain endpoints: a table, a screen, a MIDAS file or a problem.toml."""
+    """Find models that explain endpoints, and where they agree.
+
+    INPUT is a table, an .h5ad screen, a MIDAS file or a problem.toml.
+    """
     from ableloop.agent.cli import display
     from ableloop.agent.cli.compiling import compile_notice
     from ableloop.logic.formats.tables.screen_problems import screen_problem
@@ -51,7 +68,7 @@ def ensemble(
     if source.suffix.lower() != ".h5ad":
         problem = logic.read_problem(source, prior, at, **levels)
     elif at is not None or levels:
-        raise click.UsageError("A screen has no use for --time, --readout or thresholds.")
+        raise click.UsageError("For a screen, leave out --time, --readout and thresholds.")
     else:
         screen = logic.read_screen(
             source, column=column, control=control, forced_on=forced_on, progress=display.reading()

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 @options.model
 @options.config
 def init(folder: Path, genes: str | None, config: Path | None, **given: object) -> None:
-    """Start a lab campaign. Its settings are then in DIR/campaign.toml."""
+    """Start a campaign in the folder DIR. Its settings go in DIR/campaign.toml."""
     from ableloop.agent.settings import LAB_DEFAULTS, Settings
 
     names = None if genes is None else [name.strip() for name in genes.split(",")]
@@ -48,13 +48,13 @@ def init(folder: Path, genes: str | None, config: Path | None, **given: object) 
 @click.option(
     "--pick-list",
     type=click.Choice(["echo", "opentrons", "guides"]),
-    help="Write this to --out, in place of the sheet.",
+    help="Write transfers for this robot, or a list of guides, in place of the sheet.",
 )
 @click.option("--plate", "plates", multiple=True, help="Put only this plate on the pick list.")
-@click.option("--now", is_flag=True, help="Plan a round even if pacing says to wait.")
+@click.option("--now", is_flag=True, help="Plan a round even if the next one is not due yet.")
 @options.as_json
 def ask(folder: Path, out: Path | None, as_json: bool, **terms: Any) -> None:
-    """Write the pending requests, with empty columns for the results."""
+    """Write a sheet of the wells to run next."""
     from ableloop.agent.cli.compiling import compile_notice
 
     if not (out or as_json):
@@ -75,9 +75,16 @@ def ask(folder: Path, out: Path | None, as_json: bool, **terms: Any) -> None:
 @click.command()
 @options.folder
 @click.argument("sheet", type=options.PATH)
-@click.option("--dry-run", is_flag=True, help="List every problem and effect, and record nothing.")
-@click.option("--correct", metavar="REASON", default="", help="Let recorded values be changed.")
-@click.option("--import", "imports", is_flag=True, help="Allow extra rows that nobody asked for.")
+@click.option("--dry-run", is_flag=True, help="Show what would happen, and record nothing.")
+@click.option(
+    "--correct",
+    metavar="REASON",
+    default="",
+    help="Replace results that were told before, and say why.",
+)
+@click.option(
+    "--import", "imports", is_flag=True, help="Also take rows that were not on any sheet."
+)
 @options.plate_options
 @options.table_options
 @options.by
@@ -92,7 +99,7 @@ def tell(
     as_json: bool,
     **reading: Any,
 ) -> None:
-    """Take results, and update the rules and certificates."""
+    """Record a file of results, and update the rules."""
     from ableloop.agent.cli.compiling import compile_notice
 
     with agent.Campaign.open(folder) as campaign, compile_notice():
@@ -100,17 +107,17 @@ def tell(
         receipt = campaign.tell(results, dry_run=dry_run, correct=correct, imports=imports, by=by)
         _print_receipt(receipt, campaign.status(), as_json, dry_run)
     if receipt.problems:
-        raise click.ClickException(f"{sheet} would be refused. Mend the problems listed.")
+        raise click.ClickException(f"{sheet} would be refused. Fix the problems listed.")
 
 
 def _amending(command: Callable[..., None]) -> click.Command:
     for option in (
         options.as_json,
         options.by,
+        click.option("--dry-run", is_flag=True, help="Show what would happen, and record nothing."),
         click.option(
-            "--dry-run", is_flag=True, help="List the wells and effects, and record nothing."
+            "--reason", required=True, help="Why you are doing this. It is kept in the log."
         ),
-        click.option("--reason", required=True, help="Why, for the log."),
         click.argument("ids", metavar="ID...", nargs=-1, required=True),
         options.folder,
     ):
@@ -127,18 +134,22 @@ def retract(folder: Path, as_json: bool, **terms: Any) -> None:
 
 @_amending
 def restore(folder: Path, as_json: bool, **terms: Any) -> None:
-    """Undo a retraction, or a mark of failed or infeasible, by id, plate or well."""
+    """Bring back wells that were retracted.
+
+    It also undoes a mark of failed or infeasible. Name the wells by id (Q0007), plate (P1) or
+    well (P1:A07).
+    """
     with agent.Campaign.open(folder) as campaign:
         _print_receipt(campaign.reinstate(**terms), campaign.status(), as_json, terms["dry_run"])
 
 
 @click.command()
 @options.folder
-@click.option("--reason", required=True, help="What was mended, for the log.")
+@click.option("--reason", required=True, help="What you put right. It is kept in the log.")
 @options.by
 @options.as_json
 def resume(folder: Path, reason: str, by: str | None, as_json: bool) -> None:
-    """Carry on after `needs attention`, once its cause is mended."""
+    """Carry on after `needs attention`, once the cause is fixed."""
     with agent.Campaign.open(folder) as campaign:
         receipt, report = campaign.resume(reason, by=by), campaign.status()
     if as_json or report.finished:
@@ -151,13 +162,13 @@ def resume(folder: Path, reason: str, by: str | None, as_json: bool) -> None:
 @options.folder
 @click.argument("genes", metavar="D,E")
 def add_genes(folder: Path, genes: str) -> None:
-    """Widen a campaign. The new genes are unknown in the wells so far."""
+    """Add genes to a campaign. They count as unread in the wells so far."""
     from ableloop.agent.cli import display
 
     with agent.Campaign.open(folder) as campaign:
         campaign.add_genes([name.strip() for name in genes.split(",")])
         click.echo(
-            f"The campaign now has {len(campaign.genes)} genes. Its rules were audited anew."
+            f"The campaign now has {len(campaign.genes)} genes. All rules were checked again."
         )
         click.echo(display.progress_line(campaign.status()))
 

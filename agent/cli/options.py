@@ -20,14 +20,20 @@ _PARAMETERS = {
 folder = click.argument("folder", metavar="DIR", type=PATH)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 config = click.option("--config", type=PATH, help="A TOML file of settings for a new campaign.")
-seed = click.option("--seed", type=int, help="The seed of all random choices.")
-budget = click.option("--budget", type=int, help="The most observations to use.")
+seed = click.option("--seed", type=int, help="The same seed gives the same random choices.")
+budget = click.option("--budget", type=int, help="The most wells to use.")
 noise = click.option(
-    "--noise", metavar="RATE", help='The chance of a flipped read-out, or "estimate".'
+    "--noise", metavar="RATE", help='The chance that a read-out is wrong, or "estimate".'
 )
-prior = click.option("--prior", type=PATH, help="Known regulators or rules, as SIF or CSV.")
-proposer = click.option("--proposer", help="search (the default), neural, neural-table or hybrid.")
-kind = click.option("--kind", type=click.Choice(["step", "endpoint"]), help="What a well reads.")
+prior = click.option("--prior", type=PATH, help="A SIF or CSV file of known regulators or rules.")
+proposer = click.option(
+    "--proposer", help="How to guess rules: search (the default), neural, neural-table or hybrid."
+)
+kind = click.option(
+    "--kind",
+    type=click.Choice(["step", "endpoint"]),
+    help="Whether a well is read after one update (step), or once it has settled.",
+)
 inputs = click.option(
     "--inputs",
     metavar="A,B",
@@ -37,7 +43,7 @@ inputs = click.option(
 model = click.option("--model", type=PATH, help="A published model to test.")
 by = click.option("--by", help="Who is responsible. By default, your login name.")
 time_series = click.option(
-    "--time-series", is_flag=True, help="Declare that consecutive time points are single updates."
+    "--time-series", is_flag=True, help="Take each time point to be one update after the last."
 )
 
 
@@ -55,27 +61,47 @@ readout = click.option(
     metavar="[GENE=]KIND",
     multiple=True,
     callback=_readouts,
-    help="What levels mean: level or log if high is on, ct or inverse if low is.",
+    help="What the numbers are: level or log if high means on, ct or inverse if low does.",
 )
 
 
 def workers(command: Callable[..., None]) -> Callable[..., None]:
     count = click.option("--workers", type=int, help="How many cores to use. By default, all.")
-    return count(click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler.")(command))
+    return count(
+        click.option(
+            "--cluster", metavar="ADDRESS", help="Work on the Dask cluster at this address."
+        )(command)
+    )
+
+
+def screen_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in (
+        click.option(
+            "--control", default="control", help="In an .h5ad screen, the label of control cells."
+        ),
+        click.option(
+            "--column",
+            default="perturbation",
+            help="In a screen, the column that names the genes hit.",
+        ),
+        click.option(
+            "--forced-on",
+            is_flag=True,
+            help="The screen turns genes on (as CRISPRa does), not off.",
+        ),
+    ):
+        command = option(command)
+    return command
 
 
 def table_options(command: Callable[..., None]) -> Callable[..., None]:
     """How to read a file of results. The command passes these on to `read_results`."""
     for option in (
+        screen_options,
         click.option(
-            "--control", default="control", help="In an .h5ad screen, the controls' label."
-        ),
-        click.option("--column", default="perturbation", help="In a screen, the column of labels."),
-        click.option(
-            "--forced-on", is_flag=True, help="The screen activates genes, not knocks them out."
-        ),
-        click.option(
-            "--steps", is_flag=True, help="Declare a screen's read-outs to be single updates."
+            "--steps",
+            is_flag=True,
+            help="Take a screen's read-outs to be one update, not endpoints.",
         ),
         time_series,
         readout,
@@ -90,7 +116,7 @@ def read_results(
     if path.suffix.lower() != ".h5ad":
         return _read_as(logic.read_table(path, genes, time_series=time_series), readout)
     if readout:
-        raise click.UsageError("A screen holds counts, and has no use for --readout.")
+        raise click.UsageError("A screen holds counts. Leave out --readout.")
     return logic.read_screen(path, genes, **screen)
 
 
@@ -118,7 +144,7 @@ def results_for(
     if not (reading["time_series"] or path.suffix.lower() == ".h5ad"):
         return _read_as(campaign.read(path, plate, gene), reading.get("readout"))
     if plate or gene:
-        raise click.UsageError("A screen or a time series has no use for --plate or --gene.")
+        raise click.UsageError("For a screen or a time series, leave out --plate and --gene.")
     return read_results(path, campaign.genes, **reading)
 
 

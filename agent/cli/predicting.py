@@ -40,8 +40,10 @@ _genes = partial(click.option, metavar="GENE=0", multiple=True, callback=_values
 @click.argument("source", metavar="DIR|MODEL", type=options.PATH)
 @_genes("--hold", help="Keep a gene off (0) or on (1). Repeat it, or write A=0,B=1.")
 @_genes("--start", help="Start a gene off (0), on (1) or either way (?).")
-@_genes("--goal", help="Find the smallest sets of further holds under which a gene ends so.")
-@click.option("--max-holds", type=click.IntRange(0), help="The most holds in a set. By default 2.")
+@_genes("--goal", help="Find the fewest further holds that make this gene end off or on.")
+@click.option(
+    "--max-holds", type=click.IntRange(0), help="With --goal, the most holds. By default 2."
+)
 @options.as_json
 def predict(
     source: Path,
@@ -51,7 +53,7 @@ def predict(
     max_holds: int | None,
     as_json: bool,
 ) -> None:
-    """Show where each gene settles under holds, or which holds reach a goal."""
+    """Predict what holds do, or find the holds that reach a goal."""
     from ableloop.agent.cli import display, verdicts
 
     if max_holds is not None and not goal:
@@ -75,14 +77,14 @@ def predict(
 @click.command()
 @click.argument("model", type=options.PATH)
 @click.argument("table", type=options.PATH)
-@click.option("--noise", metavar="RATE", help="The chance of a flipped read-out.")
+@click.option("--noise", metavar="RATE", help="The chance that a read-out is wrong.")
 @click.option("--config", type=options.PATH, help="A TOML file of settings, such as thresholds.")
 @options.table_options
 @options.as_json
 def check(
     model: Path, table: Path, noise: str | None, config: Path | None, as_json: bool, **reading: Any
 ) -> None:
-    """Score a model against a table of experiments, and repair the rules that fail."""
+    """Test a model against results, and suggest how to repair it."""
     from ableloop.agent.cli import display, verdicts
 
     network, settings = logic.read_model(model), options.settings_of(config, noise=noise)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @options.seed
 @options.as_json
 def demo(seed: int | None, as_json: bool) -> None:
-    """Run a whole campaign on a published model of the cell cycle."""
+    """Watch a whole simulated campaign, on a model of the cell cycle."""
     from ableloop.agent.jobs.examples import example_model
 
     click.echo(
@@ -35,7 +35,10 @@ def demo(seed: int | None, as_json: bool) -> None:
 @click.argument("name")
 @options.folder
 def example(name: str, folder: Path) -> None:
-    """Write an example's files. NAME: signalling, cell-cycle or segment-polarity."""
+    """Write an example's files to DIR.
+
+    NAME is signalling, cell-cycle or segment-polarity.
+    """
     from ableloop.agent.jobs.examples import write_example
 
     for path in write_example(name, folder):
@@ -44,8 +47,15 @@ def example(name: str, folder: Path) -> None:
 
 @click.command()
 @options.folder
-@click.option("--simulate", metavar="MODEL", type=options.PATH, help="Create it on a known model.")
-@click.option("--replay", metavar="TABLE", type=options.PATH, help="Create it on a recorded table.")
+@click.option(
+    "--simulate", metavar="MODEL", type=options.PATH, help="Let this model stand in for the lab."
+)
+@click.option(
+    "--replay",
+    metavar="TABLE",
+    type=options.PATH,
+    help="Let this table of past results stand in for the lab.",
+)
 @options.time_series
 @options.seed
 @options.budget
@@ -55,7 +65,9 @@ def example(name: str, folder: Path) -> None:
 @options.kind
 @options.inputs
 @options.model
-@click.option("--protocol", type=click.Choice(["default", "paper"]), help="How to choose queries.")
+@click.option(
+    "--protocol", type=click.Choice(["default", "paper"]), help="How to choose experiments."
+)
 @options.config
 @options.as_json
 def run(
@@ -67,7 +79,7 @@ def run(
     as_json: bool,
     **given: object,
 ) -> None:
-    """Be the agent: collect results and plan rounds until the campaign finishes."""
+    """Collect results and plan rounds until the campaign finishes."""
     from ableloop.agent.starts import check_unchanged
 
     if (simulate and replay) or (time_series and not replay):

@@ -12,7 +12,11 @@ from ableloop.agent.cli import options
 @click.command()
 @click.option("--out", metavar="FILE", type=options.PATH, default="proposer.safetensors")
 @options.seed
-@click.option("--steps", type=int, help="By default, as many as the shipped checkpoint had.")
+@click.option(
+    "--steps",
+    type=int,
+    help="Steps of training. By default, as for the network that comes with ableloop.",
+)
 @click.option("--threads", default=1, help="CPU threads. A GPU is used if there is one.")
 def train(out: Path, seed: int | None, steps: int | None, threads: int) -> None:
     """Train the neural proposer on synthetic networks. Run it again to resume."""

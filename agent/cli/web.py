@@ -11,13 +11,16 @@ from ableloop.agent.cli import options
 
 @click.command()
 @options.folder
-@click.option("--port", default=8765, help="0 takes any free port.")
+@click.option("--port", default=8765, help="The port to listen on. 0 takes any free one.")
 @click.option("--host", default="127.0.0.1", help="The address to listen on.")
-@click.option("--allow-host", metavar="NAME", multiple=True, help="A name that it is reached by.")
+@click.option(
+    "--allow-host", metavar="NAME", multiple=True, help="A further host name that browsers may use."
+)
 def serve(folder: Path, port: int, host: str, allow_host: tuple[str, ...]) -> None:
-    """Be the agent, with a web page and a JSON API. ABLELOOP_TOKEN fixes the token.
+    """Run the campaign as `run` does, with a web page and a JSON API.
 
-    If DIR holds no campaign, the page offers to start one.
+    If DIR holds no campaign, the page offers to start one. To keep the same link from one run to
+    the next, set ABLELOOP_TOKEN.
     """
     from ableloop.agent.cli.compiling import compile_notice
     from ableloop.agent.web import server
