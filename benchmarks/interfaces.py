@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -29,8 +29,13 @@ def command(*words: str | Path) -> float:
     return timed(lambda: subprocess.run([ABLELOOP, *words], check=True, capture_output=True))
 
 
+def _check(response: httpx.Response) -> None:
+    if response.is_error:
+        response.raise_for_status()
+
+
 @contextmanager
-def served(folder: Path) -> Iterator[Callable[[str], object]]:
+def served(folder: Path) -> Iterator[httpx.Client]:
     with subprocess.Popen(
         [ABLELOOP, "serve", folder, "--port", "0"], stdout=subprocess.PIPE
     ) as server:
@@ -38,9 +43,14 @@ def served(folder: Path) -> Iterator[Callable[[str], object]]:
         headers = {"Authorization": f"Bearer {token}"}
         try:
             with httpx.Client(
-                base_url=address, headers=headers, timeout=600, trust_env=False
+                base_url=address,
+                headers=headers,
+                timeout=600,
+                trust_env=False,
+                follow_redirects=True,
+                event_hooks={"response": [_check]},
             ) as client:
-                yield lambda path: client.get(path).raise_for_status()
+                yield client
         finally:
             server.terminate()
 
@@ -72,16 +82,16 @@ def calls(scratch: Path, table: Path) -> Times:
 
 def pages(scratch: Path) -> Times:
     """Then a retraction, made from elsewhere, has the agent plan while pages are asked for."""
-    with served(scratch / "campaign") as get, Campaign.open(scratch / "campaign") as campaign:
+    with served(scratch / "campaign") as web, Campaign.open(scratch / "campaign") as campaign:
         for path in (*PAGES, "/verify"):
-            yield f"Page `{path}`", timed(partial(get, path))
+            yield f"Page `{path}`", timed(partial(web.get, path))
         slowest, rounds = 0.0, campaign.status().rounds
         other = Thread(target=command, args=("retract", campaign.path, "P1", "P2", "--reason", "x"))
         other.start()
         while other.is_alive() or not (
             campaign.status().finished and campaign.status().rounds > rounds
         ):
-            slowest = max(slowest, *(timed(partial(get, path)) for path in PAGES))
+            slowest = max(slowest, *(timed(partial(web.get, path)) for path in PAGES))
             time.sleep(0.1)
         yield "The slowest page but `/verify`, while the agent plans", slowest
 
