@@ -14,6 +14,8 @@ def checked_genes(genes: Iterable[str]) -> tuple[str, ...]:
     """Return the names, or refuse a list whose names would not survive a file."""
     if isinstance(genes, str):
         raise InputError(f"Genes must be a list of names, not the single text {genes!r}.")
+    if not isinstance(genes, Iterable):
+        raise InputError(f"Genes must be a list of names, not {genes!r}.")
     names = tuple(genes)
     if not 1 <= len(names) <= MAX_GENES:
         raise InputError(f"Give between 1 and {MAX_GENES:,} genes, not {len(names):,}.")

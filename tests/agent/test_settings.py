@@ -42,6 +42,11 @@ def test_no_campaign_starts_from_a_misplaced_setting(tmp_path, monkeypatch, star
     assert not (tmp_path / "new").exists()
 
 
+def test_a_number_is_not_a_list_of_genes(tmp_path):
+    (path := tmp_path / "c.toml").write_text("genes = 9")
+    assert "a list of names" in cli("init", tmp_path / "new", "--config", path, ok=False).stderr
+
+
 def test_an_oracles_table_can_still_be_appended(tmp_path):
     cli("init", tmp_path, "--genes", "A,B")
     append(tmp_path, '[oracle_options]\nsheet_format = "xlsx"')

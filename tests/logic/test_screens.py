@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import anndata
+import h5py
 import numpy as np
 import pytest
 from scipy.sparse import csc_matrix, csr_matrix
@@ -140,6 +141,16 @@ def test_log_fold_changes_are_read_wide_or_long(tmp_path, long):
     path.write_text(path.read_text().replace("-2.0", "low"))
     with pytest.raises(InputError, match="B is 'low'"):
         read_table(path)
+
+
+def test_a_half_written_screen_is_refused(screen):
+    with h5py.File(screen, "r+") as file:
+        del file["var"]
+        file.create_group("var").attrs.update(
+            {"encoding-type": "dict", "encoding-version": "0.1.0"}
+        )
+    with pytest.raises(InputError, match="do not match `X`"):
+        read_screen(screen)
 
 
 def test_fold_changes_account_for_odd_labels_and_columns(tmp_path):

@@ -87,6 +87,8 @@ def _opened(path: str | PathLike[str]) -> Iterator[_File]:
         )
         if matrix is None or not (matrix.shape and all(matrix.shape)):
             raise InputError("it has no expression matrix `X`.")
+        if matrix.shape != tuple(len(getattr(table, "index", ())) for table in (cells, genes)):
+            raise InputError("its `obs` and `var` do not match `X`. Write the file again.")
         yield _File(cells, genes, matrix, log1p)
 
 
