@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +14,7 @@ from ableloop.agent.cli.main import main
 from tests.helpers import ROOT
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
+WORKED_EXAMPLE = ROOT / "docs" / "worked-example.md"
 BLOCK = re.compile(r"^```(\w+)\n(?:# file: (\S+)\n)?(.*?)^```$", re.S | re.M)
 
 
@@ -26,18 +28,35 @@ def script_of(page):
     return "\n".join(parts)
 
 
-@pytest.mark.parametrize("page", list(filter(script_of, PAGES)), ids=lambda page: page.name)
-def test_the_commands_of_a_page_run(page, tmp_path):
+def run(page, folder):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(
         ["bash", "-euxo", "pipefail", "-c", script_of(page)],
-        cwd=tmp_path,
+        cwd=folder,
         env=os.environ | {"PATH": path},
         capture_output=True,
         text=True,
         timeout=240,
     )
     assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
+    return done.stdout
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if script_of(p) and p != WORKED_EXAMPLE], ids=lambda page: page.name
+)
+def test_the_commands_of_a_page_run(page, tmp_path):
+    run(page, tmp_path)
+
+
+def test_the_worked_example_quotes_its_real_output(shared, tmp_path):
+    (data := tmp_path / "caspo/data/LiverDREAM").mkdir(parents=True)
+    shutil.copy(shared / "midas/LiverDREAM.csv", data / "dataset.csv")
+    shutil.copy(shared / "midas/LiverDREAM.sif", data / "pkn.sif")
+    printed = [line.split() for line in run(WORKED_EXAMPLE, tmp_path).splitlines()]
+    blocks = BLOCK.findall(WORKED_EXAMPLE.read_text())
+    quoted = "".join(text for language, _, text in blocks if language == "text").splitlines()
+    assert quoted and [line for line in quoted if line.split() not in printed] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
