@@ -223,9 +223,14 @@ class WellCheck:
         """Rules that were fitted to a dead plate would explain it, so it is left out of them."""
         on, others = self._after == 1, ~wells & self._read.any(axis=1)
         share = on[wells].sum() / self._read[wells].sum()
-        lively = others & (on.sum(axis=1) > _SILENT * self._read.sum(axis=1))
-        if share > _SILENT or lively.sum() < _LEAST_WELLS * 2:
+        if share > _SILENT:
             return False
+        lively = others & (on.sum(axis=1) > _SILENT * self._read.sum(axis=1))
+        if lively.sum() < _LEAST_WELLS * 2:
+            return False
+        # On a plate that is mostly lively, a silent well shows a gene that turns the others off.
+        plates = np.unique(self._layout.plates, return_inverse=True)[1]
+        lively |= others & (2 * np.bincount(plates, lively) > np.bincount(plates))[plates]
         expected = WellCheck(self._evidence, self._layout, refit(lively))._chances[0][wells]
         missed = (expected > 0.5) & ~on[wells]
         return bool(missed.sum() > max(_BAD_PLATE / 2, 0.7 * (expected > 0.5).sum()))

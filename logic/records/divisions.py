@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ableloop.logic.records.both_ways import three_peaks
+from ableloop.logic.records.overlapping import overlapping_peaks
 from ableloop.logic.records.peaks import (
     REPEATED,
     Peaks,
@@ -31,7 +32,7 @@ _MANY_CONTROLS = 5  # each way; from here their spread is known well enough to a
 
 class Division(NamedTuple):
     peaks: Peaks
-    origin: Literal["controls", "mixture", "other genes", "bounds"]
+    origin: Literal["controls", "mixture", "other genes", "bounds", "repeats"]
     upper: Peaks | None = None
     """If there are three levels, the upper two. `peaks` are then the lower two."""
 
@@ -65,6 +66,12 @@ def _of_family(profiles: Mapping[int, Profile]) -> dict[int, Division]:
             found[gene] = Division(beyond, "bounds")
         if gene in guesses and (like := like_others(*guesses[gene], others)):
             found[gene] = Division(like, "other genes")
+    # At rest, one hump is more likely a graded response, which has a fit of its own.
+    steps = {
+        g: one for g, one in profiles.items() if one.logarithmic and not one.column.settled.any()
+    }
+    if steps.keys() - found.keys():
+        found = {g: Division(two, "repeats") for g, two in overlapping_peaks(steps).items()} | found
     return found
 
 

@@ -56,6 +56,8 @@ class Column:
     """The wells that were not perturbed."""
     stated: NDArray[np.bool_]
     """The wells whose file stated that it holds Ct values."""
+    settled: NDArray[np.bool_]
+    """The wells that were read at rest."""
 
     @property
     def stated_ct(self) -> bool:
@@ -67,22 +69,26 @@ class Column:
 
 
 def columns_of(observations: Iterable[Observation], sites: Mapping[str, Site]) -> dict[int, Column]:
-    ends: dict[int, list[tuple[float, str, int, str, bool, bool]]] = {}
+    ends: dict[int, list[tuple[float, str, int, str, bool, bool, bool]]] = {}
     starts: dict[int, dict[float, tuple[str, bool]]] = {}
     groups = dict[object, int]()
     for at, seen in enumerate(observations):
         site, ct = sites.get(seen.id, Site()), set(seen.ct)
         group = groups.setdefault(_experiment(seen, site) or at, len(groups))
-        resting = not seen.held and (bool(site.control) or seen.kind == "endpoint")
+        settled = seen.kind == "endpoint"
+        resting = not seen.held and (bool(site.control) or settled)
         for gene, level in _levels(seen.raw_after, seen.bounds_after).items():
             hold = seen.held[gene] if seen.held else "?"
-            ends.setdefault(gene, []).append((level, site.plate, group, hold, resting, gene in ct))
+            well = level, site.plate, group, hold, resting, gene in ct, settled
+            ends.setdefault(gene, []).append(well)
         for gene, level in _levels(seen.raw_before, seen.bounds_before).items():
             starts.setdefault(gene, {})[level] = site.plate, gene in ct
     for gene, wells in starts.items():
         # A time series gives most values twice: as one step's end, and as the next one's start.
         fresh = sorted(wells.keys() - {level for level, *_ in ends.setdefault(gene, [])})
-        ends[gene] += [(x, wells[x][0], ~at, "?", False, wells[x][1]) for at, x in enumerate(fresh)]
+        ends[gene] += [
+            (x, wells[x][0], ~at, "?", False, wells[x][1], False) for at, x in enumerate(fresh)
+        ]
     return {
         g: Column(*map(np.array, zip(*wells, strict=True))) for g, wells in sorted(ends.items())
     }

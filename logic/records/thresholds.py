@@ -24,6 +24,7 @@ Origin = Literal[
     "mixture",
     "other genes",
     "bounds",
+    "repeats",
     "too few values",
     "not bimodal",
     "direction unknown",

@@ -144,3 +144,21 @@ def test_a_rehearsal_with_levels(tmp_path):
     outcome = cli_json("rehearse", model, "--sigma", 0.4, "--plate-offsets", 0.5, "--runs", 1)
     assert (outcome["stop_reasons"], outcome["exact_runs"]) == ({"all certified": 1}, 1)
     assert "give `sigma`" in cli("rehearse", model, "--plate-offsets", 1, ok=False).stderr
+
+
+def test_levels_that_overlap_into_one_hump_are_judged_by_their_repeats(tmp_path, small):
+    with simulated(tmp_path, small, oracle_options={"sigma": 0.9}) as campaign:
+        report = campaign.run()
+        assert (report.stop_reason, compare(report, small).inexact) == ("all certified", [])
+        assert campaign.verify().ok
+    assert "repeats" in {gene.threshold.origin for gene in report.genes.values()}
+
+
+def test_a_hump_that_is_only_noise_gets_no_threshold(tmp_path, small):
+    rng = np.random.default_rng(0)
+    with Campaign.create(tmp_path, small.genes, thresholds="fit") as campaign:
+        while queries := campaign.ask():
+            campaign.tell(levels(small, queries, 1000, 1000, 100, rng))
+        report = campaign.status()
+    assert report.stop_reason == "needs attention"
+    assert not any(gene.threshold.band for gene in report.genes.values())

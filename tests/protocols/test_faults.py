@@ -190,3 +190,15 @@ def test_a_rehearsal_takes_the_simulators_faults(tmp_path):
     outcome = cli_json("rehearse", *options, "--fault", "drop_outs=0.2")
     assert (outcome["diagnoses"], outcome["exact_runs"]) == ({"drop-outs": 2}, 2)
     assert "Cannot read --fault" in cli("rehearse", "--fault", "drop_outs", ok=False).stderr
+
+
+def test_a_small_plate_that_one_gene_turns_off_is_not_dead(tmp_path):
+    ring = "".join(f"G{n}, G{(n + 1) % 15} & !Death\n" for n in range(15))
+    network = parse_bnet(f"{ring}Death, Death")
+    with simulated(tmp_path, network, noise="estimate", round_size=3, first_round=48) as campaign:
+        while campaign.status().rounds < 25 and (queries := campaign.ask()):
+            campaign.tell(answers(network, queries))
+        plates = {}
+        for well in campaign.journal.current().requests.values():
+            plates.setdefault(well.plate, []).append(well.before[-1])
+        assert ["1"] * 3 in plates.values() and not campaign.status().diagnoses
