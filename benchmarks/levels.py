@@ -13,6 +13,7 @@ BENCHES: dict[str, dict[str, Any]] = {
     "levels": {"oracle_options": _LEVELS},
     "plates": {"oracle_options": _PLATES},
     "baselines": {"oracle_options": _PLATES | {"baselines": 1.0}},
+    "overlapping": {"oracle_options": _LEVELS | {"sigma": 0.9}},
 }
 
 

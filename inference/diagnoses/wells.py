@@ -220,20 +220,21 @@ class WellCheck:
         return "does not fit the rules that the other plates show: its wells may be shuffled"
 
     def _is_dead(self, wells: Flags, refit: Callable[[Flags], Rules]) -> bool:
-        """Rules that were fitted to a dead plate would explain it, so it is left out of them."""
-        on, others = self._after == 1, ~wells & self._read.any(axis=1)
-        share = on[wells].sum() / self._read[wells].sum()
-        if share > _SILENT:
+        """Rules that were fitted to a dead plate would explain it, so they are fitted to the lively
+        ones. A silent well on one of those shows a gene that turns the others off.
+        """
+        if self._lively[wells].any() or self._lively.sum() < _LEAST_WELLS * 2:
             return False
-        lively = others & (on.sum(axis=1) > _SILENT * self._read.sum(axis=1))
-        if lively.sum() < _LEAST_WELLS * 2:
-            return False
-        # On a plate that is mostly lively, a silent well shows a gene that turns the others off.
-        plates = np.unique(self._layout.plates, return_inverse=True)[1]
-        lively |= others & (2 * np.bincount(plates, lively) > np.bincount(plates))[plates]
-        expected = WellCheck(self._evidence, self._layout, refit(lively))._chances[0][wells]
-        missed = (expected > 0.5) & ~on[wells]
+        expected = WellCheck(self._evidence, self._layout, refit(self._lively))._chances[0][wells]
+        missed = (expected > 0.5) & (self._after[wells] != 1)
         return bool(missed.sum() > max(_BAD_PLATE / 2, 0.7 * (expected > 0.5).sum()))
+
+    @cached_property
+    def _lively(self) -> Flags:
+        """The wells of the plates that are not silent."""
+        plates = np.unique(self._layout.plates, return_inverse=True)[1]
+        on, read = (np.bincount(plates, x.sum(axis=1)) for x in (self._after == 1, self._read))
+        return np.asarray((on > _SILENT * read)[plates] & self._read.any(axis=1))
 
     def _edges_read_off(self) -> bool:
         """Positions are drawn at random, so Mann and Whitney's test needs no rules."""
