@@ -118,7 +118,8 @@ def export(
             campaign.export_certificate(certificate, out)
         else:
             campaign.export(out, guesses=guesses)
-            if doubtful := len(campaign.settings.genes) - len(campaign.certificates()):
+            counts = campaign.status().counts()
+            if doubtful := counts.total() - counts["certified"] - counts["input"]:
                 click.echo(
                     f"{doubtful} rules are not certified, and are marked so or left unknown.",
                     err=True,

@@ -73,12 +73,16 @@ class Receipt(Record):
         for action in filter(counts.__contains__, _NAMED):
             wells = (f"{r.id} {r.well}".strip() for r in self.rows if r.action == action)
             lines.append(f"{action.capitalize()}: {', '.join(wells)}")
-        lines += [
-            f"{' '.join(filter(None, (row.place, row.id)))}: {row.action}, {row.reason}"
-            for row in self.rows
-            if row.reason
-        ]
+        lines += self._reasons()
         lines += [f"Problem: {problem}" for problem in self.problems]
         for label, genes in ("Revoked", self.revoked), ("Certified", self.certified):
             lines += [f"{label}: {', '.join(genes)}"] * bool(genes)
         return lines
+
+    def _reasons(self) -> list[str]:
+        """Rows with the same reason share a line, so that a part-filled sheet hides no problem."""
+        groups: dict[str, list[str]] = {}
+        for row in filter(lambda row: row.reason, self.rows):
+            label = " ".join(filter(None, (row.place, row.id)))
+            groups.setdefault(f"{row.action}, {row.reason}", []).append(label)
+        return [f"{', '.join(labels)}: {reason}" for reason, labels in groups.items()]

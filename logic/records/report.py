@@ -96,17 +96,18 @@ class GeneReport(Record):
         if self.clashing_observations:
             part = f"a check of {some(self.clashing_observations)}, whose results conflict"
         elif self.table is None and not self.note:
-            part = "more wells in which it is read"
+            part = "wells in which it is read"
         elif self.missing_rows:
             row = " ".join(
                 f"{name}={int(on)}" for name, on in self.row(self.missing_rows[0]).items()
             )
             more = len(self.missing_rows) - 1
-            part = f"wells with {row}" if row else "more wells in which it is read"
+            part = f"wells with {row}" if row else "wells in which it is read"
             part += f", and {more} more row{'s' * (more > 1)} of its truth table" * bool(more)
         elif self.awaiting:
             amount = f"about {max(10, round(wells, -1)):,} more wells" if wells else "wells"
-            part = f"{amount} to {', and to '.join(PURPOSES[name] for name in self.awaiting)}"
+            *first, last = (PURPOSES[name] for name in self.awaiting)
+            part = f"{amount} to {', '.join([*first, f'and {last}' if first else last])}"
         return ". ".join(filter(None, [part, self.note]))
 
     def row(self, index: int) -> dict[str, bool]:

@@ -31,7 +31,7 @@ PURPOSES: dict[Audit, str] = {
     "confirmation": "test the rule on new states",
     "hidden-regulators": "rule out missing regulators that act only together",
     "every-state": "cover every state",
-    "variation": "tell misreading from a regulator that is not measured",
+    "variation": "measure how often it is misread",
     "rivals": "exclude another rule that fits nearly as well",
     "strays": "repeat a read-out that goes against the rule",
     "read-out": "show that it can read both off and on",

@@ -67,6 +67,13 @@ def test_fit_reads_a_table_and_accounts_for_its_rows(example):
     assert (report["observations"], report["genes"]["CycB"]["rule"]) == (200, "!Cdc20 & !Cdh1")
 
 
+def test_rows_that_are_skipped_for_one_reason_share_a_line(tmp_path):
+    cli("init", tmp_path / "c", "--genes", "A,B")
+    cli("ask", tmp_path / "c", "--out", sheet := tmp_path / "sheet.csv")
+    shown = cli("tell", tmp_path / "c", sheet).stdout
+    assert "line 2 Q0001, line 3 Q0002" in shown and shown.count("no read-out yet") == 1
+
+
 def test_status_shows_any_past_state(tmp_path, small, clock):
     with Campaign.create(tmp_path, small.genes, clock=clock) as campaign:
         past = []

@@ -29,6 +29,18 @@ def report(tmp_path_factory):
         return campaign.run()
 
 
+@pytest.mark.parametrize("name", ["m.bnet", "m.aeon", "m.sbml"])
+def test_an_input_is_exported_as_no_guess(tmp_path, report, name):
+    given = report.genes[NAMES[0]].model_copy(update={"status": "input"})
+    with_input = report.model_copy(update={"genes": report.genes | {NAMES[0]: given}})
+    export_model(with_input, tmp_path / name)
+    text = (tmp_path / name).read_text()
+    assert "an input, which keeps its value" in text and "NOT CERTIFIED" not in text
+    found = read_model(tmp_path / name)
+    at = found.genes.index(NAMES[0])
+    assert found.expressions[at].genes == (at,)
+
+
 def sbml_errors(path):
     document = libsbml.readSBMLFromFile(str(path))
     document.checkConsistency()

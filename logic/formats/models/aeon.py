@@ -20,7 +20,7 @@ def format_aeon(rules: Sequence[ExportedRule], guesses: bool) -> str:
     for at, (name, entry) in enumerate(zip(names, rules, strict=True)):
         lines += comments(entry.gene, name, entry.remark)
         text = entry.expression and entry.expression.text(names, ("false", "true"))
-        if text and (entry.certified or guesses):
+        if text and (entry.known or guesses):
             lines += [f"{names[r]} {_ARROWS[sign]} {name}" for r, sign in entry.signs.items()]
             lines.append(f"${name}: {text}")
         else:

@@ -15,18 +15,22 @@ class ExportedRule(NamedTuple):
     """For each regulator, `+`, `-`, or `?` if it does both."""
     certified: bool
     remark: str | None
+    known: bool
+    """Whether the rule is no guess: it is certified, or the gene is an input."""
 
 
 def exported_rules(report: Report) -> list[ExportedRule]:
     found = []
     for (name, gene), rule in zip(report.genes.items(), report.rules(), strict=True):
         certified, remark = gene.status == "certified", None
-        if not certified:
+        known = certified or gene.status == "input"
+        if gene.status == "input":
+            remark = "an input, which keeps its value"
+        elif not certified:
             remark = f"NOT CERTIFIED ({gene.status}), {'a best guess' if rule else 'no rule'}"
         elif gene.monotone:
             remark = "CERTIFIED ONLY AMONG MONOTONE RULES"
         signs = dict(zip(rule.regulators, signs_of_rule(rule), strict=True)) if rule else {}
-        found.append(
-            ExportedRule(name, expression_of(rule) if rule else None, signs, certified, remark)
-        )
+        expression = expression_of(rule) if rule else None
+        found.append(ExportedRule(name, expression, signs, certified, remark, known))
     return found

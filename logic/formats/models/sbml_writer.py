@@ -42,7 +42,7 @@ def format_sbml(rules: Sequence[ExportedRule], guesses: bool) -> str:
         remark = next(filter(None, (half.remark for half in halves)), None)
         notes = comments(genes[at], name, remark)
         known = [half.expression for half in halves if half.expression]
-        if len(known) == len(halves) and (guesses or all(half.certified for half in halves)):
+        if len(known) == len(halves) and (guesses or all(half.known for half in halves)):
             _add_terms(_transition(transitions, name, _signs(halves, tests)), known, tests)
         else:
             guess = f" The guess: {'; '.join(one.text(names) for one in known)}" * bool(known)
