@@ -104,7 +104,7 @@ class Campaign(CampaignRecorder):
         `out` names a sheet to write them to or, with `pick_list`, a file as `export_pick_list`'s.
         """
         if (pick_list is not None and out is None) or (plates and pick_list is None):
-            raise InputError("A pick list needs a file to go to, and only it can be cut to plates.")
+            raise InputError("--pick-list needs --out, and --plate works only with --pick-list.")
         picks = None if out is None or pick_list is None else PickList(Path(out), pick_list)
         if out is not None and not picks:
             self._check_replaceable(out)

@@ -139,9 +139,9 @@ class Settings(Assay, Supplies, Pacing, Design):
     def check_follows(self, old: "Settings", source: str) -> None:
         genes = self.with_high_bits_of(old).genes
         if genes[: len(old.genes)] != old.genes:
-            raise InputError(f"{source}: `genes` cannot change, but for new ones at the end.")
+            raise InputError(f"{source}: `genes` cannot change, except to add names at the end.")
         if genes != old.genes and self.oracle == "replay":
-            raise InputError(f"{source}: a recorded table has no further genes.")
+            raise InputError(f"{source}: genes cannot be added to a campaign that replays a table.")
         for fixed in ("seed", "kind"):
             if getattr(self, fixed) != getattr(old, fixed):
                 raise InputError(f"{source}: `{fixed}` cannot change. Put it back, or start anew.")

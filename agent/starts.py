@@ -88,7 +88,9 @@ def _started(
     campaign = Campaign(path.absolute(), log)
     try:
         if not (path / name).is_file() or read_bytes(path / name) != content:
-            raise InputError(f"{path} holds a campaign on something else. Choose another folder.")
+            raise InputError(
+                f"{path} holds a campaign on another model or table. Choose another folder."
+            )
         check_unchanged(campaign, settings)
     except InputError:
         campaign.close()

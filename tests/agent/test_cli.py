@@ -38,7 +38,7 @@ def test_run_status_and_export_agree(example, tmp_path):
     )
     assert "another `seed`" in cli("run", folder, "--seed", 4, ok=False).stderr
     model.write_text("A, A")
-    assert "something else" in cli("run", folder, "--simulate", model, ok=False).stderr
+    assert "another model or table" in cli("run", folder, "--simulate", model, ok=False).stderr
 
 
 def test_an_export_marks_what_is_not_certified(example, tmp_path):
