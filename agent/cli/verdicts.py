@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import click
 
 from ableloop.agent.cli.display import print_table, printable
+from ableloop.agent.views.agreement import agreement, caution
 from ableloop.logic.records.checks import ModelCheck, RuleCheck
 from ableloop.logic.records.predictions import Intervention, Interventions, Prediction
 from ableloop.logic.records.report import some
@@ -17,7 +18,7 @@ _SAMPLED = "The network is too large to explore in full, so sampled runs stand i
 
 def print_predictions(genes: Mapping[str, Prediction]) -> None:
     rows = [
-        (name, _outcome(one), _agreement(one), "held" if one.held else _basis(one))
+        (name, _outcome(one), agreement(one), "held" if one.held else _basis(one))
         for name, one in genes.items()
     ]
     print_table(("Gene", "Settles", "Agreement", "Rests on"), rows)
@@ -26,6 +27,8 @@ def print_predictions(genes: Mapping[str, Prediction]) -> None:
         f"\n{_counted(Counter(one.outcome for one in free))}; "
         f"{sum(one.certified for one in free)} of {len(free)} rest on certified rules alone."
     )
+    if warning := caution(free):
+        click.echo(warning)
     if sampled := sum(not one.exact for one in free):
         click.echo(f"{_SAMPLED} for {sampled} genes. They may miss some endings.")
 
@@ -74,12 +77,6 @@ def _values(values: Mapping[str, bool]) -> str:
 
 def _outcome(one: Prediction) -> str:
     return (" or ".join(one.endings) or one.outcome) + " (sampled)" * (not one.exact)
-
-
-def _agreement(one: Prediction) -> str:
-    if one.value is None or (one.agreement == 1 and one.outcome in ("on", "off")):
-        return ""
-    return f"{one.agreement:.0%} {'on' if one.value else 'off'}"
 
 
 def _basis(one: Prediction | Intervention) -> str:

@@ -1,7 +1,8 @@
 """How the claims came to be."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime
+from typing import Any
 
 from ableloop.agent.views.counting import counted
 from ableloop.logic.formula import formula
@@ -92,13 +93,20 @@ def _standing(finding: Finding, state: State) -> str:
     return f"{rule}; {counted(missing, 'row')} missing" if missing else rule
 
 
+def _edits(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
+    given = new.get("overruled", {})
+    for name, value in new.items():
+        if name != "overruled" and old.get(name) != value:
+            why = f" (the results call for it, in place of {given[name]})" if name in given else ""
+            yield f"{name} = {value}{why}"
+
+
 def _proceedings(event: Event, state: State) -> _Told:
     match event:
         case events.CampaignCreated():
             yield "created", None, counted(len(event.settings["genes"]), "gene"), ()
         case events.SettingsChanged():
-            edits = (f"{k} = {v}" for k, v in event.settings.items() if state.settings.get(k) != v)
-            yield "settings", None, ", ".join(edits), ()
+            yield "settings", None, ", ".join(_edits(state.settings, event.settings)), ()
         case events.RoundPlanned():
             ids = tuple(request.id for request in event.requests)
             yield "asked", None, counted(len(ids), "well"), ids

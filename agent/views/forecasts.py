@@ -35,7 +35,8 @@ class Forecaster:
         votes = self._members(self._spelled(hold), first)
         assert self.state.ensemble and self.state.ensemble.report
         trusted = self.state.ensemble.report.best.mean_squared_error <= _FITS
-        return {gene: _with_vote(one, votes[gene], trusted) for gene, one in found.items()}
+        members = len(self.state.ensemble.members)
+        return {gene: _with_vote(one, votes[gene], members, trusted) for gene, one in found.items()}
 
     def interventions(
         self, goal: Holds, max_holds: int | None, hold: Holds, start: Start
@@ -67,7 +68,7 @@ class Forecaster:
         return partial(compiled.forecast, list(map(compiled.model, fitted.members)))
 
 
-def _with_vote(prediction: Prediction, vote: Forecast, trusted: bool) -> Prediction:
+def _with_vote(prediction: Prediction, vote: Forecast, members: int, trusted: bool) -> Prediction:
     """Whole models that explain the data know where the system went, which single rules do not."""
     if trusted and not (prediction.certified or prediction.held) and prediction.value != vote.value:
         ending = "on" if vote.value else "off"
@@ -78,4 +79,6 @@ def _with_vote(prediction: Prediction, vote: Forecast, trusted: bool) -> Predict
         )
     value = vote.value if prediction.value is None else prediction.value
     agreement = vote.agreement if vote.value == value else round(1 - vote.agreement, 4)
-    return prediction.model_copy(update={"value": value, "agreement": agreement})
+    return prediction.model_copy(
+        update={"value": value, "agreement": agreement, "members": members}
+    )

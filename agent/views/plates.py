@@ -96,8 +96,10 @@ def _forced(plate: Plate, genes: Sequence[str], inputs: Sequence[str]) -> Iterat
         added = (at for at in free if request.before[at] == "1")
         return {(at, request.before[at]) for at in (*request.forced, *added)}
 
+    verb = "Hold" if any(one.kind == "endpoint" for one in plate.wells.values()) else "Force"
     for (at, value), wells in sorted(_grouped(plate, values).items()):
-        yield Addition(f"{genes[at]} {'on' if value == '1' else 'off'}", "", wells)
+        forced = f"{verb} {genes[at]} {'on' if value == '1' else 'off'}"
+        yield Addition(f"Add {genes[at]}" if at in free else forced, "", wells)
 
 
 def _set(plate: Plate, genes: Sequence[str]) -> Iterator[Addition]:

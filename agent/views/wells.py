@@ -43,6 +43,8 @@ class WellStory(NamedTuple):
     request: Request | None
     round: int | None
     outcome: str
+    at_rest: bool
+    """Whether it is read once settled, so that a gene which is not held only starts as set."""
     values: list[Value]
     sources: list[str]
     notes: dict[str, str]
@@ -99,11 +101,14 @@ def story(state: State, past: Past, name: str) -> WellStory:
             told = [seen for seen in event.observations if seen.id == name]
             versions += told
             sources += [event.source] * bool(told and event.source and event.source not in sources)
+    request = state.requests.get(name)
+    latest = versions[-1] if versions else request
     return WellStory(
         name,
-        state.requests.get(name),
+        request,
         state.asked_in.get(name),
         outcome(state, name),
+        latest is not None and latest.kind == "endpoint",
         list(_values(state, name, versions)),
         sources,
         notes,

@@ -21,6 +21,11 @@ class Row(NamedTuple):
     name: str
     gene: GeneReport
 
+    @property
+    def needs_next(self) -> str:
+        """Only its first audit, to keep the row short. Its own page lists them all."""
+        return self.gene.model_copy(update={"awaiting": self.gene.awaiting[:1]}).lacking
+
 
 _ORDERS: dict[str, Callable[[Row], Any]] = {
     "status": lambda row: _URGENCY.index(row.gene.status),
@@ -38,6 +43,8 @@ class Choice(BaseModel):
     page: int = Field(default=1, ge=1)
     around: str = ""
     """The gene in the middle of the graph."""
+    wells: int = Field(default=96, ge=1)
+    """The further wells of which the forecast says what they would buy."""
 
     def address(self, **changes: object) -> str:
         chosen = self.model_copy(update={"page": 1} | changes)
@@ -61,6 +68,7 @@ def gene_list(
         "rows": rows,
         "paging": paging,
         "choice": choice,
+        "costs": report.outlook.genes if report.outlook else {},
         "rounds": len(statuses),
         "strips": {
             row.name: [(s, len(list(run))) for s, run in groupby(x[row.number] for x in shown)]

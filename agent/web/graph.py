@@ -7,7 +7,7 @@ from typing import NamedTuple
 import igraph
 
 from ableloop.logic.monotone import signs_of_rule
-from ableloop.logic.rule import Rule
+from ableloop.logic.records.report import Report
 
 MOST_DRAWN = 30
 """A larger network is shown one neighbourhood at a time."""
@@ -45,11 +45,13 @@ class Drawing(NamedTuple):
     centre: int | None = None
 
 
-def signs_of(rules: Sequence[Rule | None]) -> Signs:
+def signs_of(report: Report) -> Signs:
+    """An input keeps its value because the lab sets it, so it gets no loop."""
+    rules = zip(report.genes.values(), report.rules(), strict=True)
     return {
         (source, target): sign
-        for target, rule in enumerate(rules)
-        if rule
+        for target, (gene, rule) in enumerate(rules)
+        if rule and gene.status != "input"
         for source, sign in zip(rule.regulators, signs_of_rule(rule), strict=True)
     }
 

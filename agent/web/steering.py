@@ -12,7 +12,7 @@ from fastapi.responses import RedirectResponse, Response
 from ableloop.agent.campaign import Campaign
 from ableloop.agent.settings import LAB_DEFAULTS, Settings
 from ableloop.agent.views.counting import counted
-from ableloop.agent.web.forms import ANYONE, Text, offered
+from ableloop.agent.web.forms import ANYONE, Text, listed, offered
 from ableloop.agent.web.previews import Previews, planned
 from ableloop.logic.records.report import some
 
@@ -27,17 +27,23 @@ def start_routes(previews: Previews, create: Callable[[dict[str, Any]], None]) -
     def start(
         genes: Text,
         kind: Text = "step",
+        inputs: Text = "",
+        max_forced: Annotated[int, Form(ge=0)] = 2,
         plate_wells: Annotated[int, Form()] = 96,
         time_zone: Text = "UTC",
         budget: Budget = None,
     ) -> Response:
         names = [name.strip() for name in re.split(r"[,\t\r\n]", genes) if name.strip()]
         chosen = {"genes": names, "kind": kind, "plate_wells": plate_wells, "budget": budget}
-        values = LAB_DEFAULTS | chosen | {"time_zone": time_zone.strip()}
+        given, holds = listed(inputs, names), {} if kind == "step" else {"max_forced": max_forced}
+        values = LAB_DEFAULTS | chosen | holds | {"inputs": given, "time_zone": time_zone.strip()}
         Settings.of(values, "The form").check_usable()
         facts = {
             counted(len(names), "gene"): ", ".join(names),
-            "Each well is read": "after one update" if kind == "step" else "once it has settled",
+            "Inputs": ", ".join(given) or "none",
+            "Each well is read": "after one update"
+            if kind == "step"
+            else f"once it has settled, under at most {counted(max_forced, 'hold')}",
             "Plates": counted(plate_wells, "well"),
             "Budget": _limit(budget),
             "Time zone": time_zone,

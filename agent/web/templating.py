@@ -6,10 +6,11 @@ from typing import Any, NamedTuple, TypeVar
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from ableloop.agent.views.agreement import agreement, caution
 from ableloop.agent.views.counting import counted
 from ableloop.agent.web import plate_maps
 from ableloop.agent.web.links import Links
-from ableloop.logic.records.wording import MEANINGS
+from ableloop.logic.records.wording import MEANINGS, PURPOSES
 from ableloop.store.state import State
 
 Context = dict[str, Any]
@@ -38,7 +39,8 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     templates.filters |= {"counted": counted, "dots": plate_maps.dots, "runs": plate_maps.runs}
-    templates.globals["meanings"] = MEANINGS
+    templates.filters |= {"agreement": agreement, "caution": caution}
+    templates.globals |= {"meanings": MEANINGS, "purposes": PURPOSES}
     return templates
 
 

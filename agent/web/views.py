@@ -68,13 +68,15 @@ class Views:
     def overview(self, choice: Choice | None) -> Context:
         past, state = self.campaign.past(), self.state
         report = state.report()
+        ruled = len(report.genes) - report.counts()["input"]
         return {
             "report": report,
+            "ruled": ruled,
             "advice": next_step(self.campaign, report, bool(self._troubles())),
             "cases": remedies.cases(state),
             "can_resume": remedies.can_resume(state),
             "spent": past.progress[-1].spent + report.pending,
-            "curve": charts.curve(past.progress, len(report.genes)),
+            "curve": charts.curve(past.progress, max(ruled, 1)),
             "plot": charts.PLOT,
             "drawing": _drawing(report, choice.around if choice else ""),
             "listing": gene_list(report, choice, past.statuses),
@@ -126,13 +128,13 @@ class Views:
         else:
             dossier = self.campaign.dossier(name)
         rows, paging = paged(dossier.rows, page, _PAGE)
-        signs = graph.signs_of([finding.rule for finding in state.findings])
+        report = state.report()
         return _evidence(state, number, dossier._replace(rows=list(rows))) | {
             "at": at,
             "changes": self.campaign.history(name),
             "paging": paging,
-            "report": state.report(),
-            "drawing": graph.neighbourhood(signs, state.genes, number),
+            "report": report,
+            "drawing": graph.neighbourhood(graph.signs_of(report), state.genes, number),
         }
 
     def audit(self, at: str = "", page: int | None = 1) -> Context:
@@ -192,7 +194,7 @@ def _evidence(state: State, gene: int, dossier: Dossier) -> Context:
 
 def _drawing(report: Report, around: str) -> graph.Drawing | None:
     """A large network opens on its best connected gene."""
-    names, signs = list(report.genes), graph.signs_of(report.rules())
+    names, signs = list(report.genes), graph.signs_of(report)
     if not signs:
         return None
     if around in names:

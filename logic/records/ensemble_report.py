@@ -12,6 +12,13 @@ MANY_MEMBERS = 20
 """Among fewer, a percentage would look more exact than it is."""
 
 
+def share_of(fraction: float, members: int) -> str:
+    """A share of the members, as people are shown it. Among few, it is only a count."""
+    if members >= MANY_MEMBERS:
+        return f"{fraction:.0%}"
+    return f"{round(fraction * members, 1):g} of {'only ' * (members < SEVERAL_MEMBERS)}{members}"
+
+
 class ReadOut(Record):
     """`predicted` is the node's mean over the attractor."""
 
@@ -79,8 +86,4 @@ class EnsembleReport(Record):
     scorecard: Scorecard | None = None
 
     def share(self, fraction: float) -> str:
-        """A share of the members, as people are shown it. Among few, it is only a count."""
-        if self.members >= MANY_MEMBERS:
-            return f"{fraction:.0%}"
-        only = "only " * (self.members < SEVERAL_MEMBERS)
-        return f"{round(fraction * self.members, 1):g} of {only}{self.members}"
+        return share_of(fraction, self.members)

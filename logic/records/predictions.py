@@ -24,6 +24,8 @@ class Prediction(Record):
     """Whether the outcome stands whatever the rules that are not certified may be."""
     rests_on: tuple[str, ...]
     """The genes whose rules decide the outcome. All other rules could be anything."""
+    members: int = 0
+    """How many members of an ensemble `agreement` counts; 0 if it counts runs."""
 
 
 class Intervention(Record):

@@ -120,7 +120,7 @@ def test_an_endpoint_campaign_shows_its_ensemble(page, tmp_path):
     for text in (
         "Clusters",
         ensemble.interactions[0].clause,
-        f"of {ensemble.read_outs}",
+        f"of {ensemble.read_outs:,}",
         "Not certified",
     ):
         expect(page.locator("main")).to_contain_text(text)

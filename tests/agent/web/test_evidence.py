@@ -85,6 +85,14 @@ def test_raw_levels_stand_in_their_rows(page, lab):
     assert total == lab.status().observations
 
 
+def test_the_scorecard_sets_the_rules_beside_two_simpler_methods(page, lab):
+    card = lab.status().scorecard
+    errors = card.error, card.baselines.additive, card.baselines.mean
+    expect(page.locator("#scorecard dd")).to_have_text([f"{1 - error:.1%}" for error in errors])
+    expect(page.locator("#scorecard")).to_contain_text(f"{card.values:,} read-outs")
+    expect(page.locator("#outlook, .cost")).to_have_count(0)
+
+
 def test_each_box_of_the_graph_opens_its_own_gene(page):
     page.locator("#graph").scroll_into_view_if_needed()
     under = """all => all.map(box => {

@@ -32,7 +32,7 @@ def test_every_page_follows_and_keeps_what_the_user_is_doing(show, browser, page
     queue.locator("[value=Q0012]").check()
     queue.get_by_label("Reason", exact=True).fill("half a thought")
     lab.tell(answers(small, lab.pending()[:10]))
-    expect(overview.locator(".figures")).to_contain_text("Observations10")
+    expect(overview.locator("#progress")).to_contain_text("Observations10")
     expect(gene.locator(".truth")).to_contain_text("Q0001")
     expect(audit.locator("#timeline")).to_contain_text("10 results")
     expect(queue.locator(".contents tbody tr")).to_have_count(6)
@@ -83,11 +83,11 @@ def test_a_round_that_stays_unplanned_is_called_stuck(tmp_path, small, clock):
 
 def test_a_campaign_is_started_and_its_budget_raised_with_no_terminal(serve, page, tmp_path):
     page.goto(serve(folder := tmp_path / "new"))
-    page.get_by_label("Genes").fill("A, B\nA")
+    page.get_by_label("Genes, with").fill("A, B\nA")
     press(page, "Preview")
     expect(page.get_by_role("alert")).to_contain_text("'A' is listed twice")
     visit(page, "/queue")
-    page.get_by_label("Genes").fill("A, B\nC\nD")
+    page.get_by_label("Genes, with").fill("A, B\nC\nD")
     page.get_by_label("Budget").fill("0")
     press(page, "Preview")
     expect(page.locator("main")).to_contain_text("A, B, C, D")

@@ -79,6 +79,24 @@ def test_open_genes_come_first_and_can_be_picked_out(page, lab):
     expect(names).to_have_text([n for n, g in genes.items() if "Receptor17" in (n, *g.regulators)])
 
 
+def test_the_overview_forecasts_the_cost_in_all_and_by_gene(page, lab):
+    outlook = lab.status().outlook
+    expect(page.locator("#outlook dd").first).to_have_text("{:,} to {:,}".format(*outlook.wells))
+    names = page.locator(".genes tbody th").all_inner_texts()
+    expect(page.locator("td.cost")).to_have_text([f"about {outlook.genes[n]}" for n in names])
+    page.get_by_label("Further wells").fill(str(least := min(outlook.genes.values())))
+    press(page, "Estimate")
+    bought = f"{least} more wells should be enough for {len(outlook.settled_by(least))} of the 50"
+    expect(page.locator("#outlook")).to_contain_text(bought)
+
+
+def test_an_open_gene_says_what_it_needs(page, lab):
+    name, gene = next(item for item in lab.status().genes.items() if item[1].missing_rows)
+    page.locator(".genes").get_by_role("link", name=name, exact=True).click()
+    expect(page.locator(".advice")).to_contain_text(f"It still needs {gene.lacking}")
+    expect(page.locator(".truth .missing")).to_have_count(len(gene.missing_rows))
+
+
 def test_a_large_graph_is_drawn_around_one_gene(page, lab):
     genes = lab.status().genes
     page.get_by_label("Around").select_option("Receptor3")
