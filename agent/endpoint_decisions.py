@@ -5,8 +5,8 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from ableloop.agent.decisions import Decisions
-from ableloop.agent.jobs.graded import Wells
-from ableloop.agent.jobs.weak_reagents import WeakReagents, weak_reagents
+from ableloop.agent.jobs.weak_reagents import ReagentCheck
+from ableloop.agent.jobs.wells import Wells
 from ableloop.inference.executors import Workers, workers_of
 from ableloop.logic.records.calls import Called
 from ableloop.logic.records.faults import NEEDS_ATTENTION
@@ -22,8 +22,8 @@ class EndpointDecisions(Decisions):
     workers: Callable[[], AbstractContextManager[Workers]] = workers_of
 
     def _update_claims(self, earlier: State) -> None:
-        if weak := self._weak_reagents():
-            self._only_guess(weak)
+        if (reagents := self._reagents()).diagnoses:
+            self._only_guess(reagents)
         else:
             super()._update_claims(earlier)
         self._refit_ensemble(earlier)
@@ -31,27 +31,27 @@ class EndpointDecisions(Decisions):
     def advance(self) -> None:
         """Audits mean nothing while reagents are weak, so random holds fill the budget."""
         state = self.draft.state
-        if not any(one.kind == "failed-perturbations" for one in state.diagnoses()):
+        if not any(one.kind == "failed-perturbations" and one.genes for one in state.diagnoses()):
             super().advance()
-        elif not self._asked(self._situation(), Steady().survey) and not state.pending:
+            return
+        asked = self._reagents().wants_wells and self._asked(self._situation(), Steady().survey)
+        if not (asked or state.pending):
             self.draft.add(events.CampaignStopped(reason=NEEDS_ATTENTION))
 
-    def _weak_reagents(self) -> WeakReagents | None:
+    def _reagents(self) -> ReagentCheck:
         state, settings = self.draft.state, self.settings
-        if not state.thresholds:
-            return None
         calls = Called(state.counted(), state.thresholds)
         readouts = readouts_by_gene(settings.readout, settings.genes)
-        return weak_reagents(Wells.at(state.sites, readouts, calls, settings), calls, settings)
+        return ReagentCheck(Wells.at(state.sites, readouts, calls, settings), calls, settings)
 
-    def _only_guess(self, weak: WeakReagents) -> None:
+    def _only_guess(self, reagents: ReagentCheck) -> None:
         state = self.draft.state
         for gene in state.certificates.copy():
-            self.draft.add(events.CertificateRevoked(gene=gene, reason="knock-downs are partial"))
+            self.draft.add(events.CertificateRevoked(gene=gene, reason="some holds were not full"))
         now = {"since_round": state.rounds}
-        findings = (found.model_copy(update=now) for found in weak.findings)
+        findings = (found.model_copy(update=now) for found in reagents.guesses())
         self._record(dict(enumerate(findings)), state.noise)
-        bench = events.BenchAssessed(errors=state.error_model(), diagnoses=(weak.diagnosis,))
+        bench = events.BenchAssessed(errors=state.error_model(), diagnoses=reagents.diagnoses)
         if bench != state.bench:
             self.draft.add(bench)
 

@@ -3,6 +3,15 @@
 from pathlib import Path
 
 import numpy as np
+from scipy.special import ndtr
+
+SHAPES = {
+    "hill": lambda x: x**2 / (1 + x**2),
+    "exponential": lambda x: 1 - 2**-x,
+    "probit": lambda x: ndtr(np.log(x + 1e-12) / 0.8),
+    "straight": lambda x: min(x / 2, 1),
+}
+"""Dose-response curves from 0 to 1, by the dose over that of half effect."""
 
 
 def knock_outs(genes: int, seed: int) -> tuple[np.ndarray, np.ndarray]:

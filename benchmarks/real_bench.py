@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ableloop.logic import Network
+from ableloop.logic.accuracy import values_right
 from benchmarks.closed_loop import exact_share
 from benchmarks.harness import Run, arguments, campaign, cases, on_all_cores, print_table, summary
 from benchmarks.models import Case, model
@@ -53,8 +53,7 @@ def limited(case: Case, max_forced: int, budget: int) -> tuple[Run, float]:
     # A small model may have had every feasible experiment; then all of them are scored.
     fresh = ["".join(map(str, state)) not in run.states for state in states.tolist()]
     states = states[fresh] if any(fresh) else states
-    found = Network.from_rules(network.genes, run.report.rules())
-    return run, float((found.step(states) == network.step(states)).mean())
+    return run, values_right(run.report, network, states, None, rng)
 
 
 def costs(runs: Sequence[Run]) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ import numpy as np
 from ableloop import agent
 from ableloop.agent import fit_table, simulated
 from ableloop.logic import Network, Report, Rule, read_problem, read_table, settle_asynchronously
+from ableloop.logic.accuracy import values_right
 from ableloop.logic.comparison import compare
 from ableloop.logic.formats.tables.grids import write_grid
 from ableloop.logic.records.claims import Finding
@@ -50,15 +51,9 @@ def random_experiments(network: Network, holds: int, count: int, rng: np.random.
 
 
 def share_right(network: Network, report: Report, holds: int, rng: np.random.Generator) -> float:
-    """Of the free genes at rest in unseen experiments. The model gives its commonest ending."""
     starts, held = random_experiments(network, holds, UNSEEN, rng)
-    truth = settle_asynchronously(network, starts, held, rng.spawn(UNSEEN))
-    rules = [rule or Rule((), 0) for rule in report.rules()]
-    found = Network.from_rules(network.genes, rules)
-    runs = [settle_asynchronously(found, starts, held, rng.spawn(UNSEEN)).states for _ in range(5)]
-    scored = (held < 0) & ~truth.oscillating & ~np.isin(network.genes, inputs_of(network))
-    right = ((np.mean(runs, axis=0) > 0.5) == truth.states)[scored]
-    return float(right.mean()) if len(right) else np.nan
+    held = np.where(np.isin(network.genes, inputs_of(network)), starts, held)
+    return values_right(report, network, starts, held, rng)
 
 
 def scored(network: Network, report: Report, holds: int, case: Case, seconds=(0.0,)) -> Outcome:

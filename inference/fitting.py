@@ -26,6 +26,7 @@ from ableloop.logic.records.levels import settled
 from ableloop.logic.records.observations import Observations, checked_noise, checked_values
 from ableloop.logic.records.report import GeneReport, Report, gene_reports
 from ableloop.logic.records.scores import edges_of
+from ableloop.logic.records.thresholds import ReadOuts
 from ableloop.logic.rule import DEFAULT_MAX_REGULATORS, Rule
 from ableloop.logic.three_levels import high_bits
 
@@ -97,13 +98,14 @@ def fit_steps(
         reports[genes[gene]] = found.model_copy(update={"heuristic": True, "note": note})
     diagnoses = list(rate_diagnoses(evidence, findings, genes))
     noise = evidence.model.usual.noise
+    counts = [ReadOuts(read=n, used=n) for n in (steps.after >= 0).sum(axis=0).tolist()]
     return Report(
         observations=len(steps),
         noise=noise,
         genes=reports,
         diagnoses=diagnoses,
         edges=edges_of(reports),
-    )
+    ).with_thresholds({}, counts)
 
 
 def _unless_it_only_waited(evidence: Evidence, gene: int, found: Finding) -> Finding:

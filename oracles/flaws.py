@@ -37,8 +37,10 @@ class Flaws(Record):
     """With `sigma`, the on level over the off level."""
     hill: float | None = Field(None, ge=1, le=20)
     """If given, genes at rest respond gradually, with this Hill coefficient."""
-    efficacy: Chance = 1.0
-    """With `hill`, the share of a gene that holding it off removes."""
+    efficacy: dict[str, Chance] | Chance = 1.0
+    """With `hill`, the share of a gene that holding it off removes, for all genes or by name."""
+    inhibited: tuple[str, ...] = ()
+    """With `hill`, genes that are held off by an inhibitor, and so still read as if free."""
     baselines: Deviation = 0.0
     """How far the genes' off levels differ from each other."""
     plate_offsets: Deviation = 0.0
@@ -79,8 +81,10 @@ class Flaws(Record):
         shifts = self.baselines or self.plate_offsets or self.gene_offsets or self.drift
         if shifts and not self.gives_levels:
             raise ValueError("baselines, offsets and drift shift levels: give `sigma` too")
-        if (self.hill and not self.sigma) or (self.efficacy < 1 and not self.hill):
-            raise ValueError("`efficacy` needs `hill`, and `hill` needs `sigma`")
+        if (self.efficacy != 1 or self.inhibited) and not self.hill:
+            raise ValueError("`efficacy` and `inhibited` need `hill`, and `hill` needs `sigma`")
+        if self.hill and not self.sigma:
+            raise ValueError("`hill` needs `sigma`")
         return self
 
     @property
@@ -109,7 +113,13 @@ class Flaws(Record):
         return np.asarray(self.baselines * own + self.gene_offsets * draws[1:] + shared)
 
     def named_genes(self) -> set[str]:
-        return {*self.hidden, *self.unread, *self.noisy_genes, *self.dead_reporters}
+        weak = self.efficacy if isinstance(self.efficacy, dict) else ()
+        faulty = {*self.noisy_genes, *self.dead_reporters}
+        return {*self.hidden, *self.unread, *self.inhibited, *weak, *faulty}
+
+    def efficacies(self, genes: Sequence[str]) -> Floats:
+        given = self.efficacy
+        return np.array([given.get(g, 1.0) if isinstance(given, dict) else given for g in genes])
 
     def misread(
         self, true: Values, query: Query, genes: Sequence[str], rng: np.random.Generator

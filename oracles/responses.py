@@ -17,17 +17,21 @@ _SWEEPS = 60  # half-way moves; a chain of twenty genes has settled by then
 def activities(
     network: Network, starts: Floats, fixed: Floats, left: Floats, hill: float
 ) -> Floats:
-    """From 0 to 1, for each well. `fixed` is NaN for a free gene, of which a share is `left`."""
+    """How much of each gene is made in each well, from 0 to 1. Only the share that is `left` acts.
+
+    `fixed` is NaN for a gene that follows its rule.
+    """
     rules = [expression.rule() for expression in network.expressions]
     tables = [np.array(list(rule.outputs), float) for rule in rules]
-    levels = np.where(np.isnan(fixed), starts * left, fixed)
+    levels = np.where(np.isnan(fixed), starts, fixed)
     for _ in range(_SWEEPS):
-        effects = levels**hill * (1 + _HALF**hill) / (levels**hill + _HALF**hill)
+        powers = (levels * left) ** hill
+        effects = powers * (1 + _HALF**hill) / (powers + _HALF**hill)
         targets = np.empty_like(levels)
         for gene, (rule, table) in enumerate(zip(rules, tables, strict=True)):
             rows = np.tile(table, (len(levels), 1))
             for regulator in rule.regulators:
                 rows = rows[:, ::2] + (rows[:, 1::2] - rows[:, ::2]) * effects[:, [regulator]]
             targets[:, gene] = rows[:, 0]
-        levels = np.where(np.isnan(fixed), (levels + targets * left) / 2, fixed).clip(0, 1)
+        levels = np.where(np.isnan(fixed), (levels + targets) / 2, fixed).clip(0, 1)
     return levels

@@ -113,8 +113,9 @@ class Simulator:
         held = np.array([self._among(query.held) for query in pending])
         given = np.array([self._among(query.inputs) for query in pending])
         fixed = np.where(given | (held & before), before, np.nan)
-        left = 1 - self.flaws.efficacy * held
-        return activities(self.network, (after == 1).astype(float), fixed, left, self.flaws.hill)
+        left = 1 - self.flaws.efficacies(self.network.genes) * (held & np.isnan(fixed))
+        made = activities(self.network, (after == 1).astype(float), fixed, left, self.flaws.hill)
+        return np.where(np.isin(self.network.genes, self.flaws.inhibited), made, made * left)
 
     def _read(self, query: Query, true: Values, graded: Floats, rng: np.random.Generator) -> Result:
         flaws, as_asked = self.flaws, "=" * len(true)

@@ -80,7 +80,7 @@ def print_fit(report: Report, predictions: dict[str, dict[str, float]]) -> None:
     for holds, levels in predictions.items():
         print_table((f"With {holds}", "Level"), [(n, f"{x:.4g}") for n, x in levels.items()])
         click.echo()
-    if any(gene.levels for gene in report.genes.values()):
+    if report.doses or any(gene.levels for gene in report.genes.values()):
         _print_graded(report)
     else:
         print_report(report)
@@ -97,8 +97,24 @@ def _print_graded(report: Report) -> None:
     print_table(("Gene", "Status", "Rule", "Off", "On", "Note"), rows)
     click.echo()
     _print_edges(report.edges)
+    _print_doses(report)
     print_diagnoses(report)
     click.echo(progress_line(report))
+
+
+def _print_doses(report: Report) -> None:
+    rows = [
+        (
+            name,
+            f"{x.lowest:g} to {x.highest:g}",
+            f"{x.half_effect:g}" if x.half_effect else "",
+            x.note,
+        )
+        for name, x in report.doses.items()
+    ]
+    if rows:
+        print_table(("Reagent", "Doses", "Half effect at", "Note"), rows)
+        click.echo("Wells below a reagent's highest dose count in fitted levels only.\n")
 
 
 def _off_and_on(gene: GeneReport) -> tuple[str, str]:
@@ -223,7 +239,9 @@ def _level(forecast: Forecast) -> str:
 
 def print_rehearsal(outcome: "Rehearsal") -> None:
     spreads = {"Wells": outcome.wells, "Plates": outcome.plates, "Rounds": outcome.rounds}
-    spreads["Certified genes"] = outcome.certified_genes
+    spreads |= {"Certified genes": outcome.certified_genes, "Exact rules": outcome.exact_genes}
+    spreads |= {"True edges": outcome.true_edges, "False edges": outcome.false_edges}
+    spreads["Missed edges"] = outcome.missed_edges
     rows = [(name, str(s.least), str(s.median), str(s.most)) for name, s in spreads.items()]
     print_table(("", "Least", "Median", "Most"), rows)
     endings = ", ".join(f"{count} {reason}" for reason, count in outcome.stop_reasons.items())
@@ -231,6 +249,8 @@ def print_rehearsal(outcome: "Rehearsal") -> None:
         f"\nOf {outcome.runs} runs ({endings}), {outcome.exact_runs} found the whole model. "
         f"Wrong certificates: {outcome.wrong_certificates}."
     )
+    if outcome.values_right is not None:
+        click.echo(f"Values right in experiments that were not run: {outcome.values_right:.1%}.")
     for kind, runs in outcome.diagnoses.items():
         click.echo(f"Diagnosed {kind} in {runs} of them.")
 

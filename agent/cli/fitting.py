@@ -1,5 +1,6 @@
 """The command that finds rules in a table."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +8,6 @@ import click
 
 from ableloop import agent, logic
 from ableloop.agent.cli import options
-from ableloop.agent.cli.ensembles import holds_in
 
 
 @click.command()
@@ -20,7 +20,9 @@ from ableloop.agent.cli.ensembles import holds_in
 @click.option("--config", type=options.PATH, help="A TOML file of settings, such as thresholds.")
 @options.table_options
 @click.option("--out", type=options.PATH, help="Also write the model to a file, as `export` does.")
-@click.option("--predict", metavar="A=0,B=1", multiple=True, help="Holds to predict levels for.")
+@click.option(
+    "--predict", metavar="A=0,B=0.3", multiple=True, help="Holds or doses to predict levels for."
+)
 @options.workers
 @options.as_json
 def fit(
@@ -51,7 +53,7 @@ def fit(
         workers=workers,
         cluster=cluster,
     )
-    holds = {text: holds_in(text) for text in predict}
+    holds = {text: _treatment(text) for text in predict}
     results = options.read_results(
         table, settings.get("genes"), progress=display.reading(), **reading
     )
@@ -64,7 +66,7 @@ def fit(
             settings.pop(unused, None)
         model = agent.fit_levels(results, **settings)
         levels = {text: model.predict(hold) for text, hold in holds.items()}
-    display.print_skipped(results)
+    display.print_skipped(_as_used(results, report))
     for remark in results.remarks:
         click.echo(remark, err=True)
     if out:
@@ -73,6 +75,32 @@ def fit(
         display.print_json(report, **({"predictions": levels} if holds else {}))
     else:
         display.print_fit(report, levels)
+
+
+def _treatment(text: str) -> dict[str, bool | float]:
+    """A number may be a dose, so only a word, such as `off`, is taken for off or on here."""
+    from ableloop.logic.formats.tables.cells import truth_of
+
+    found = dict[str, bool | float]()
+    for name, _, word in (part.rpartition("=") for part in text.split(",") if part.strip()):
+        try:
+            value: bool | float | None = float(word)
+        except ValueError:
+            value = truth_of(word)
+        if not name or value is None:
+            raise click.UsageError(f"Cannot read --predict {text!r}. Write it as A=0,B=1.")
+        found[name.strip()] = value
+    return found
+
+
+def _as_used(table: "logic.Results", report: "logic.Report") -> "logic.Results":
+    """A fit that has dose-response curves has not skipped the endpoints at low doses."""
+    from ableloop.logic.records.results import LOW_DOSE
+
+    used = [row for row in table.low_doses if report.doses and row.kind == "endpoint"]
+    places = {(row.place, LOW_DOSE) for row in used}
+    skipped = [entry for entry in table.skipped if entry not in places]
+    return replace(table, rows=[*table.rows, *used], skipped=skipped)
 
 
 COMMANDS = (fit,)

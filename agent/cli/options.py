@@ -123,7 +123,9 @@ def read_results(
 def _read_as(results: "logic.Results", readout: Any) -> "logic.Results":
     from ableloop.logic.records.scales import readouts_by_gene
 
-    return replace(results, readouts=readouts_by_gene(readout, results.genes))
+    return replace(
+        results, readouts={**results.readouts, **readouts_by_gene(readout, results.genes)}
+    )
 
 
 def plate_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -1,4 +1,4 @@
-"""The command that estimates a campaign's cost."""
+"""The command that estimates a campaign's cost and accuracy."""
 
 import tomllib
 from pathlib import Path
@@ -45,7 +45,7 @@ def rehearse(
     as_json: bool,
     **flaws: float | None,
 ) -> None:
-    """Learn a campaign's likely wells, plates and rounds, on MODEL or on random networks."""
+    """Learn a campaign's likely cost and accuracy, on MODEL or on random networks."""
     from ableloop.agent.cli import display
     from ableloop.agent.cli.compiling import compile_notice
     from ableloop.logic.records.observations import checked_noise

@@ -31,6 +31,7 @@ class Terms(NamedTuple):
 
 
 _KEPT = "a blank leaves the recorded value as it is: to erase it, write ? over it"
+_DOSED = "a dose may not be a full hold. If this one is, give hold: with no dose: column"
 
 
 def _under(assay: Assay, results: Results) -> Results:
@@ -150,6 +151,8 @@ class Intake:
         # A template's untouched row is not a result. From Python, an all-unknown reading is one.
         if row.place and not (row.is_read or row.closure or erasing):
             return "skipped", "no read-out yet"
+        if row.held and any(row.held[gene] != "?" for gene in row.doses or ()) and not row.closure:
+            return "skipped", _DOSED
         first = self._seen.setdefault(name, row)
         if first is not row:
             if replace(row, place=first.place, notes=first.notes) == first:

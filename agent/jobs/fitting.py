@@ -2,22 +2,26 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ableloop.agent.calling import called
-from ableloop.agent.jobs.graded import LevelFit, Wells, usable_thresholds
+from ableloop.agent.jobs.graded import LevelFit
 from ableloop.agent.jobs.scoring import endpoint_scorecard, step_scorecard
-from ableloop.agent.jobs.weak_reagents import WeakReagents, weak_reagents
+from ableloop.agent.jobs.weak_reagents import ReagentCheck
+from ableloop.agent.jobs.wells import Wells, usable_thresholds
 from ableloop.agent.settings import Settings
 from ableloop.logic.errors import InputError
 from ableloop.logic.formats.tables.frames import read_frame
 from ableloop.logic.formats.tables.screen_groups import Screen
 from ableloop.logic.records.calls import Called
+from ableloop.logic.records.claims import Finding
 from ableloop.logic.records.observations import UNKNOWN, Observation, Observations
 from ableloop.logic.records.report import GeneReport, Report
 from ableloop.logic.records.results import Results
 from ableloop.logic.records.scores import Scorecard, edges_of, ranked
+from ableloop.logic.records.thresholds import read_outs_of
 from ableloop.logic.records.wording import TIME_SERIES
 
 if TYPE_CHECKING:
@@ -45,32 +49,38 @@ def fit_table(
     """
     table, chosen = _checked(table, settings)
     if isinstance(table, Screen) and _is_uncalled(table, chosen):
-        return LevelFit(Wells.in_screen(table), table.genes, chosen.prior, progress).report
-    table = chosen.split(table)
+        return LevelFit(Wells.in_screen(table), chosen, progress).report
+    low, table = {row.place for row in table.low_doses}, chosen.split(_with_low_doses(table))
     chosen = chosen.with_genes(tuple(table.genes))
     calls = called(table, chosen)
-    steps, graded = _evidence(calls.observations, chosen), _graded_genes(calls)
-    if not calls.thresholds and not len(steps):
+    wells, graded = Wells.of(table, calls, chosen), _graded_genes(calls)
+    reagents = ReagentCheck(wells, calls, chosen)
+    left_out = low | {name for one in reagents.diagnoses for name in one.wells}
+    records = [seen for seen in calls.observations if seen.id not in left_out]
+    steps = _evidence(records, chosen)
+    if not (calls.thresholds or len(steps) or left_out):
         raise InputError(f"{table.source} has no read-out of a gene that was left free.")
-    series, noise = TIME_SERIES in table.assumptions, calls.noise(chosen.noise)
+    series, noise = TIME_SERIES in table.assumptions, calls.noise(chosen.noise) if len(steps) else 0
     fit = partial(_boolean_fit, chosen, noise=noise, series=series, rescue=rescue)
     report = fit(steps, workers=workers, cluster=cluster, progress=progress)
-    report = report.with_thresholds(calls.thresholds)
-    if graded:
-        wells = Wells.of(table, calls, chosen)
-        levels = LevelFit(wells, table.genes, chosen.prior, progress).report
-        if weak := weak_reagents(wells, calls, chosen):
-            return _by_doses(levels, weak).with_thresholds(calls.thresholds)
-        return _merged(report, levels, _lacking(report, graded), calls.observations)
-    scorecard = _scorecard(calls.observations, chosen, partial(fit, workers=workers))
-    return report.model_copy(update={"scorecard": scorecard})
+    counts = read_outs_of(calls.observations, len(table.genes), records)
+    report = report.with_thresholds(calls.thresholds, counts)
+    if not graded:
+        scorecard = _scorecard(records, chosen, partial(fit, workers=workers))
+        return reagents.noted_in(report.model_copy(update={"scorecard": scorecard}))
+    fitted = LevelFit(wells, chosen, progress).report
+    if reagents.weak:
+        graded = dict.fromkeys(graded, True)
+        fitted = _by_levels(fitted, reagents.guesses()) if reagents.goes_by_levels else fitted
+    return reagents.noted_in(_merged(report, fitted, _lacking(report, graded), calls.observations))
 
 
 def fit_levels(table: "Results | DataFrame", **settings: Any) -> LevelFit:
     """The model of a table's endpoint levels, whose `predict` answers in the table's units."""
     table, chosen = _checked(table, settings)
     if isinstance(table, Screen) and _is_uncalled(table, chosen):
-        return LevelFit(Wells.in_screen(table), table.genes, chosen.prior)
+        return LevelFit(Wells.in_screen(table), chosen)
+    table = _with_low_doses(table)
     calls = called(table, chosen)
     graded = _graded_genes(calls)
     for gene, threshold in calls.thresholds.items():
@@ -81,12 +91,16 @@ def fit_levels(table: "Results | DataFrame", **settings: Any) -> LevelFit:
             f"{table.source} has no endpoints with levels, so there are none to predict. "
             "For on and off, write the model with --out and use `predict`."
         )
-    return LevelFit(Wells.of(table, calls, chosen), table.genes, chosen.prior)
+    return LevelFit(Wells.of(table, calls, chosen), chosen)
 
 
 def _checked(table: "Results | DataFrame", settings: dict[str, Any]) -> tuple[Results, Settings]:
     results = table if isinstance(table, Results) else read_frame(table)
     return results, Settings.of({**settings, "genes": results.genes})
+
+
+def _with_low_doses(table: Results) -> Results:
+    return replace(table, rows=[*table.rows, *table.low_doses]) if table.low_doses else table
 
 
 def _is_uncalled(screen: Screen, chosen: Settings) -> bool:
@@ -151,10 +165,10 @@ def _lacking(report: Report, graded: dict[int, bool]) -> list[str]:
     ]
 
 
-def _by_doses(graded: Report, weak: WeakReagents) -> Report:
+def _by_levels(graded: Report, findings: Sequence[Finding]) -> Report:
     """The rules on measured levels, whose edges go before all the others."""
     genes = dict(graded.genes)
-    for (name, gene), found in zip(graded.genes.items(), weak.findings, strict=True):
+    for (name, gene), found in zip(graded.genes.items(), findings, strict=True):
         if found.rule:
             kept = {
                 "levels": gene.levels,
@@ -167,7 +181,7 @@ def _by_doses(graded: Report, weak: WeakReagents) -> Report:
     edges = ranked(
         (*pair, edge.sign, (edge.score + (pair in ruled)) / 2) for pair, edge in scores.items()
     )
-    return graded.model_copy(update={"genes": genes, "edges": edges, "diagnoses": [weak.diagnosis]})
+    return graded.model_copy(update={"genes": genes, "edges": edges})
 
 
 def _merged(
@@ -191,5 +205,6 @@ def _merged(
             "genes": genes,
             "edges": sorted(edges, key=lambda edge: -edge.score),
             "scorecard": graded.scorecard,
+            "doses": graded.doses,
         }
     )

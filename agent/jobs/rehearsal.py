@@ -1,21 +1,24 @@
-"""Rehearsing a campaign in silico, to learn its likely cost before spending anything."""
+"""Rehearsing a campaign in silico, to learn its likely cost and accuracy at no expense."""
 
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from statistics import median_high
-from typing import Any
+from math import isnan
+from statistics import fmean, median_high
+from typing import Any, NamedTuple
 
 from ableloop.agent.pacing import Pacing
 from ableloop.agent.settings import Settings
 from ableloop.agent.starts import simulated
-from ableloop.logic.comparison import compare
+from ableloop.logic.accuracy import edge_counts
+from ableloop.logic.comparison import Comparison, compare
 from ableloop.logic.errors import InputError
 from ableloop.logic.network import Network
 from ableloop.logic.random_networks import random_network
 from ableloop.logic.records.base import Record
 from ableloop.logic.records.reagents import Supplies
+from ableloop.logic.records.report import Report
 
 _NOT_REHEARSED = {
     *Pacing.model_fields,
@@ -39,11 +42,24 @@ class Rehearsal(Record):
     plates: Spread
     rounds: Spread
     certified_genes: Spread
+    exact_genes: Spread
+    true_edges: Spread
+    false_edges: Spread
+    missed_edges: Spread
+    values_right: float | None
+    """The mean share of values that the rules foretell, in feasible experiments not run."""
     exact_runs: int
     wrong_certificates: int
     stop_reasons: dict[str, int]
     diagnoses: dict[str, int]
     """For each kind of fault, the runs that named it."""
+
+
+class _Run(NamedTuple):
+    report: Report
+    truth: Comparison
+    counts: dict[str, int]
+    right: float
 
 
 def rehearse(
@@ -66,35 +82,51 @@ def rehearse(
         Settings.of({"genes": model.genes if model else (), **settings}).check_oracle_options(
             "settings"
         )
-    figures, truths, reasons, diagnoses = [], [], Counter[str](), Counter[str]()
+    done = []
     for run in range(runs):
         seed = int(design.get("seed", 0)) + run
         genes = tuple(design.get("genes", ()))
         network = model or replace(random_network(len(genes), regulators, seed), genes=genes)
-        options = design | {"seed": seed, "oracle_options": dict(flaws or {})}
-        with (
-            tempfile.TemporaryDirectory() as folder,
-            simulated(folder, network, **options) as campaign,
-        ):
-            report, wells = campaign.run(), campaign.journal.current().requests.values()
-        plates = len({well.plate for well in wells})
-        figures.append((len(wells), plates, report.rounds, report.counts()["certified"]))
-        truths.append(compare(report, network))
-        reasons[str(report.stop_reason)] += 1
-        diagnoses.update({fault.kind for fault in report.diagnoses})
+        done.append(_run(network, design | {"seed": seed, "oracle_options": dict(flaws or {})}))
         if progress:
             progress(run + 1)
-    spreads = [_spread(column) for column in zip(*figures, strict=True)]
+    return _summary(done)
+
+
+def _run(network: Network, settings: dict[str, Any]) -> _Run:
+    from ableloop.agent.jobs.unseen import right_when_unseen  # it loads numba
+
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        simulated(folder, network, **settings) as campaign,
+    ):
+        report, wells = campaign.run(), campaign.journal.current().requests.values()
+        right = right_when_unseen(campaign, network)
+    truth, edges = compare(report, network), edge_counts(report, network)
+    counts = {
+        "wells": len(wells),
+        "plates": len({well.plate for well in wells}),
+        "rounds": report.rounds,
+        "certified_genes": report.counts()["certified"],
+        "exact_genes": truth.exact,
+        "true_edges": edges.true,
+        "false_edges": edges.false,
+        "missed_edges": edges.missed,
+    }
+    return _Run(report, truth, counts, right)
+
+
+def _summary(runs: Sequence[_Run]) -> Rehearsal:
+    shares = [run.right for run in runs if not isnan(run.right)]
+    kinds = (kind for run in runs for kind in {fault.kind for fault in run.report.diagnoses})
     return Rehearsal(
-        runs=runs,
-        wells=spreads[0],
-        plates=spreads[1],
-        rounds=spreads[2],
-        certified_genes=spreads[3],
-        exact_runs=sum(not truth.inexact for truth in truths),
-        wrong_certificates=sum(len(truth.wrong_certificates) for truth in truths),
-        stop_reasons=reasons,
-        diagnoses=dict(sorted(diagnoses.items())),
+        runs=len(runs),
+        **{name: _spread([run.counts[name] for run in runs]) for name in runs[0].counts},
+        values_right=round(fmean(shares), 4) if shares else None,
+        exact_runs=sum(not run.truth.inexact for run in runs),
+        wrong_certificates=sum(len(run.truth.wrong_certificates) for run in runs),
+        stop_reasons=Counter(str(run.report.stop_reason) for run in runs),
+        diagnoses=dict(sorted(Counter(kinds).items())),
     )
 
 

@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from ableloop.agent.jobs.graded import conditions_of
+from ableloop.agent.jobs.wells import conditions_of
 from ableloop.inference.graded.conditions import Floats
 from ableloop.inference.graded.holdout import FOLDS, Rows, scorecard_of
 from ableloop.logic.errors import InputError

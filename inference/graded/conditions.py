@@ -1,6 +1,7 @@
 """Endpoint wells pooled by what was done to them, on the scale that suits their levels."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,8 @@ from numpy.typing import NDArray
 from ableloop.logic.records.observations import UNKNOWN, Values
 
 Floats = NDArray[np.float64]
+ByGene = Mapping[int, Floats]
+"""For some genes, a number for each row."""
 
 _WORTH_A_LOG = 3.0
 """Over a narrower range than this many fold, a logarithm is nearly a straight line."""
@@ -15,7 +18,7 @@ _WORTH_A_LOG = 3.0
 
 @dataclass(frozen=True)
 class Conditions:
-    """A row for each distinct set of holds, and a column for each gene."""
+    """A row for each distinct set of holds and doses, and a column for each gene."""
 
     held: Values
     means: Floats
@@ -24,12 +27,13 @@ class Conditions:
     scatter: Floats
     repeats: Floats
     """For each gene, the sum of squares among replicates, and its degrees of freedom."""
+    doses: ByGene = field(default_factory=dict)
 
     @classmethod
-    def of(cls, held: Values, levels: Floats) -> "Conditions":
+    def of(cls, held: Values, levels: Floats, doses: ByGene) -> "Conditions":
         """From a row for each well, with NaN for a level that was not read."""
-        distinct, group = grouped(held)
-        read = ~np.isnan(levels)
+        first, group = grouped(held, doses)
+        distinct, read = held[first], ~np.isnan(levels)
         weights, sums = np.zeros((2, *distinct.shape))
         np.add.at(weights, group, read)
         np.add.at(sums, group, np.nan_to_num(levels))
@@ -37,7 +41,7 @@ class Conditions:
         free = read & (held == UNKNOWN)
         scatter = (np.where(free, levels - means[group], 0) ** 2).sum(axis=0)
         repeats = ((weights - 1).clip(0) * (distinct == UNKNOWN)).sum(axis=0)
-        return cls(distinct, means, weights, scatter, repeats)
+        return cls(distinct, means, weights, scatter, repeats, rows_of(doses, first))
 
     @classmethod
     def of_groups(
@@ -76,16 +80,23 @@ class Scale:
         return np.exp2(levels * self.directions) if self.log else levels * self.directions
 
 
-def grouped(rows: Values) -> tuple[Values, NDArray[np.intp]]:
-    """The distinct rows, and each row's place among them. Far quicker than `np.unique` by axis."""
+def rows_of(doses: ByGene, rows: NDArray[np.intp | np.bool_] | slice) -> ByGene:
+    return {gene: column[rows] for gene, column in doses.items()}
+
+
+def grouped(held: Values, doses: ByGene) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Each condition's first row, and each row's condition. Far quicker than `np.unique`."""
+    rows = np.column_stack([held, *doses.values()]) if doses else held
     places: dict[bytes, int] = {}
     group = np.array([places.setdefault(row.tobytes(), len(places)) for row in rows], np.intp)
-    return rows[np.unique(group, return_index=True)[1]], group
+    return np.unique(group, return_index=True)[1], group
 
 
 def is_log_normal(levels: Floats) -> bool:
     """Whether all are positive, and a logarithm makes the usual gene's levels less lopsided."""
     levels = levels[:, ~np.isnan(levels).all(axis=0)]
+    if not levels.size:
+        return False
     low, high = np.nanmin(levels, axis=0), np.nanmax(levels, axis=0)
     if (low <= 0).any() or not (wide := high > _WORTH_A_LOG * low).any():
         return False

@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 from scipy.special import stdtr
 
 from ableloop.inference.graded.conditions import Conditions, Floats
-from ableloop.inference.graded.treatments import Treatments
+from ableloop.inference.graded.treatments import Strengths, Treatments
 
 _FALSE_EFFECTS = 2.0
 """How many effects may be chance in a whole table, among the singles and again among the pairs."""
@@ -40,8 +40,9 @@ class Effects(NamedTuple):
 
 
 class EffectSearch:
-    def __init__(self, data: Conditions, treatments: Treatments) -> None:
-        self.data, self.given = data, treatments.given(data.held)
+    def __init__(self, data: Conditions, treatments: Treatments, strengths: Strengths) -> None:
+        self.data, self.given = data, treatments.given(data.held, strengths)
+        self.squared = self.given.power(2)
         families = [len(treatments.singles), len(treatments.pairs)]
         tests = np.repeat(families, families) * data.weights.any(axis=0).sum()
         self._limits = np.minimum(_FALSE_EFFECTS / np.maximum(tests, 1), _LOOSEST)
@@ -67,7 +68,8 @@ class EffectSearch:
 
     def row(self, treatment: int) -> Floats:
         given, row = self.given, np.zeros(len(self.data.held))
-        row[given.indices[given.indptr[treatment] : given.indptr[treatment + 1]]] = 1
+        span = slice(*given.indptr[treatment : treatment + 2])
+        row[given.indices[span]] = given.data[span]
         return row
 
     def _is_clear(self, treatment: int, gain: float, variance: float, freedom: float) -> bool:
@@ -88,7 +90,7 @@ class _Stepwise:
         self.most = min(_MOST_EFFECTS, self._given.shape[0], wells // 2)
         self.chosen: list[int] = []
         self._basis: list[Floats] = []
-        self._left, self._norms = self._levels, self._given @ self._weights
+        self._left, self._norms = self._levels, search.squared @ self._weights
         self._project(np.ones_like(self._weights))
         size = 1 + float(self._weights @ self._levels**2)
         self.floor = TINY * self._squares() + TINY**2 * size

@@ -6,10 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ableloop.inference.graded.conditions import Conditions, Floats
+from ableloop.inference.graded.conditions import ByGene, Conditions, Floats
+from ableloop.inference.graded.dose_curves import Potency
 from ableloop.inference.graded.effects import TINY, Effects, EffectSearch
 from ableloop.inference.graded.switches import Literal, Switch, best_switch
-from ableloop.inference.graded.treatments import Treatments
+from ableloop.inference.graded.treatments import Hold, Strengths, Treatments
 from ableloop.logic.records.observations import UNKNOWN, Values
 
 Allowed = Mapping[int, Sequence[Literal]]
@@ -18,6 +19,8 @@ Progress = Callable[[int, int], None]
 
 _PRICE = 7.0
 """In noise variances, what a parameter must explain: chance does so one time in a hundred."""
+_REFITS = 3
+"""Curves and effects are fitted in turn, each on the other, at most this many times."""
 _LEAST_SHARE = 0.05
 """Of all that holds do to a gene, what a further regulator must explain. With many replicates
 every trifle is significant, and rules would grow until they named every held gene."""
@@ -30,25 +33,53 @@ class Responses:
     data: Conditions
     treatments: Treatments
     effects: Mapping[int, Effects]
+    potency: Potency
 
-    def summed(self, held: Values) -> Floats:
+    @classmethod
+    def fit(
+        cls, data: Conditions, efficacies: Mapping[Hold, float], progress: Progress | None = None
+    ) -> "Responses":
+        treatments, potency = (
+            Treatments.of(data.held, data.doses),
+            Potency.guessed(data, efficacies),
+        )
+        read = np.flatnonzero((data.weights * (data.held == UNKNOWN)).any(axis=0)).tolist()
+        for refits in range(_REFITS + 1):
+            search, effects = EffectSearch(data, treatments, potency.strengths(data.doses)), {}
+            for done, gene in enumerate(read, 1):
+                effects[gene] = search.effects(gene)
+                if progress:
+                    progress(done, len(read))
+            if refits == _REFITS or (new := potency.refitted(data, treatments, effects)) == potency:
+                break
+            potency = new
+        return cls(data, treatments, effects, potency)
+
+    def summed(self, held: Values, doses: ByGene) -> Floats:
         """Effects add up, but never beyond the lowest and highest levels that were fitted."""
-        levels: Floats = self._sums(held).clip(*self._range)
+        levels: Floats = self._sums(held, self.potency.strengths(doses)).clip(*self._fitted_range)
         return levels
 
-    def activities(self, held: Values) -> Floats:
-        """From 0 to 1. A held gene is as it was held, whatever it reads."""
+    def activities(self, held: Values, doses: ByGene) -> Floats:
+        """From 0 to 1. A held gene is as far as its reagent takes it, whatever it reads."""
         rest, slopes = self._activity
-        free = np.nan_to_num((self.summed(held) - self.bases) * slopes) + rest
-        return np.where(held == UNKNOWN, free.clip(0, 1), held)
+        free = (np.nan_to_num((self.summed(held, doses) - self.bases) * slopes) + rest).clip(0, 1)
+        found = np.where(held == UNKNOWN, free, held)
+        for (gene, value), strength in self.potency.strengths(doses).items():
+            partly = free[:, gene] + strength * (value - free[:, gene])
+            found[:, gene] = np.where(held[:, gene] == value, partly, found[:, gene])
+        return found
 
     def movers(self, gene: int) -> list[int]:
         """The genes whose holds move this one."""
         holds = map(self.treatments.holds, self.effects[gene].chosen)
         return list(dict.fromkeys(mover for some in holds for mover, _ in some))
 
-    def _sums(self, held: Values) -> Floats:
-        sums: Floats = self.bases + self.treatments.given(held).T @ self._sizes
+    def all_movers(self) -> set[int]:
+        return {mover for gene in self.effects for mover in self.movers(gene)}
+
+    def _sums(self, held: Values, strengths: Strengths) -> Floats:
+        sums: Floats = self.bases + self.treatments.given(held, strengths).T @ self._sizes
         return sums
 
     @cached_property
@@ -64,15 +95,19 @@ class Responses:
             sizes[found.chosen, gene] = found.sizes
         return sizes
 
-    @cached_property
-    def _range(self) -> tuple[Floats, Floats]:
-        sums = np.where(self.data.held == UNKNOWN, self._sums(self.data.held), self.bases)
+    def _range(self, strengths: Strengths) -> tuple[Floats, Floats]:
+        held = self.data.held
+        sums = np.where(held == UNKNOWN, self._sums(held, strengths), self.bases)
         return sums.min(axis=0), sums.max(axis=0)
+
+    @cached_property
+    def _fitted_range(self) -> tuple[Floats, Floats]:
+        return self._range(self.potency.strengths(self.data.doses))
 
     @cached_property
     def _activity(self) -> tuple[Floats, Floats]:
         """Each gene's activity when untreated, and how it changes with the gene's level."""
-        lowest, highest = self._range
+        lowest, highest = self._range({})  # as full holds would leave it
         down, up = np.nan_to_num(self.bases - lowest), np.nan_to_num(highest - self.bases)
         # A hold that does something on its own must move its gene, even if no read-out shows it.
         ever, acts = np.zeros((2, 2, len(down)), bool)
@@ -91,16 +126,13 @@ class GradedModel:
 
     @classmethod
     def fit(
-        cls, data: Conditions, allowed: Allowed, progress: Progress | None = None
+        cls,
+        data: Conditions,
+        allowed: Allowed,
+        efficacies: Mapping[Hold, float],
+        progress: Progress | None = None,
     ) -> "GradedModel":
-        treatments = Treatments.of(data.held)
-        search, effects = EffectSearch(data, treatments), {}
-        read = np.flatnonzero((data.weights * (data.held == UNKNOWN)).any(axis=0)).tolist()
-        for done, gene in enumerate(read, 1):
-            effects[gene] = search.effects(gene)
-            if progress:
-                progress(done, len(read))
-        responses = Responses(data, treatments, effects)
+        responses = Responses.fit(data, efficacies, progress)
         return cls(responses, dict(_switches(responses, allowed)))
 
     def is_switch(self, gene: int) -> bool:
@@ -109,9 +141,12 @@ class GradedModel:
         saved = max(len(effects.chosen) - 1, 1)  # a rule has one gap, in place of every effect
         return switch.squares <= effects.squares + _PRICE * effects.variance * saved
 
-    def predict(self, held: Values) -> Floats:
+    def predict(self, held: Values, doses: ByGene) -> Floats:
         """Shape (wells, genes). It is NaN for a gene that is held, or was never read."""
-        levels, activities = self.responses.summed(held), self.responses.activities(held)
+        levels, activities = (
+            self.responses.summed(held, doses),
+            self.responses.activities(held, doses),
+        )
         for gene in filter(self.is_switch, self.switches):
             levels[:, gene] = self.switches[gene].levels(activities)
         return np.where(held == UNKNOWN, levels, np.nan)
@@ -122,7 +157,7 @@ def _switches(responses: Responses, allowed: Allowed) -> Iterable[tuple[int, Swi
     gene whose hold moves the target.
     """
     data = responses.data
-    activities = np.asfortranarray(responses.activities(data.held))
+    activities = np.asfortranarray(responses.activities(data.held, data.doses))
     for gene, effects in responses.effects.items():
         movers = [(mover, sign) for mover in responses.movers(gene) for sign in (True, False)]
         literals = allowed.get(gene, movers) if movers else ()

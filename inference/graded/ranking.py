@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import polygamma
 
-from ableloop.inference.graded.conditions import Conditions, Floats, grouped
+from ableloop.inference.graded.conditions import ByGene, Conditions, Floats, grouped
 from ableloop.inference.graded.effects import TINY
 from ableloop.inference.graded.model import Allowed, GradedModel, Responses
 from ableloop.logic.monotone import signs_of_rule
@@ -52,13 +52,17 @@ def ranked_edges(
     return ranked(edges)
 
 
-def partial_correlations(held: Values, levels: Floats, data: Conditions) -> Floats | None:
+def partial_correlations(
+    held: Values, doses: ByGene, levels: Floats, data: Conditions
+) -> Floats | None:
     """How genes vary together among replicates, given all the others. None with too few."""
     wells, genes = len(held) - len(data.held), int(data.repeats.astype(bool).sum())
     if not 1 < genes <= min(wells, _MOST_COVARYING):
         return None
     read = np.flatnonzero(data.repeats)
-    left = np.nan_to_num((levels - data.means[grouped(held)[1]]) * (held == UNKNOWN))[:, read]
+    left = np.nan_to_num((levels - data.means[grouped(held, doses)[1]]) * (held == UNKNOWN))[
+        :, read
+    ]
     left /= np.maximum(np.linalg.norm(left, axis=0), TINY)
     inverse = np.linalg.inv(left.T @ left + np.eye(genes) * genes / wells)
     partial = -inverse / np.sqrt(np.outer(inverse.diagonal(), inverse.diagonal()))

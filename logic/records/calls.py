@@ -89,4 +89,4 @@ class Assay(Record):
 
 
 def sites_of(table: Results) -> dict[str, Site]:
-    return {row.place: Site.noted(row.notes) for row in table.rows}
+    return {row.place: Site.noted(row.notes)._replace(doses=row.given) for row in table.rows}

@@ -86,6 +86,8 @@ class Diagnosis(Record):
     genes: tuple[str, ...] = ()
     wells: tuple[str, ...] = ()
     message: str
+    efficacy: dict[str, float] = Field(default_factory=dict)
+    """By gene, the share of it that its reagent was measured to remove."""
 
     @property
     def halts(self) -> bool:

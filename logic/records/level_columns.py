@@ -28,6 +28,8 @@ class Site(NamedTuple):
 
     plate: str = ""
     control: str = ""
+    doses: tuple[tuple[int, float], ...] = ()
+    """Genes and their reagents' doses. Wells with other doses are no repeats of this one."""
 
     @classmethod
     def noted(cls, notes: Mapping[str, str], source: str = "") -> "Site":
@@ -78,7 +80,7 @@ def columns_of(observations: Iterable[Observation], sites: Mapping[str, Site]) -
         settled = seen.kind == "endpoint"
         resting = not seen.held and (bool(site.control) or settled)
         for gene, level in _levels(seen.raw_after, seen.bounds_after).items():
-            hold = seen.held[gene] if seen.held else "?"
+            hold = seen.held[gene] if seen.held and gene not in dict(site.doses) else "?"
             well = level, site.plate, group, hold, resting, gene in ct, settled
             ends.setdefault(gene, []).append(well)
         for gene, level in _levels(seen.raw_before, seen.bounds_before).items():
@@ -99,7 +101,7 @@ def _experiment(seen: Observation, site: Site) -> object:
     known = seen.kind == "endpoint" or "?" not in (seen.held or "?") or "?" not in seen.before
     if seen.raw_before or seen.bounds_before or not (known or site.control):
         return None
-    return seen.kind, seen.before, seen.held
+    return seen.kind, seen.before, seen.held, site.doses
 
 
 def _levels(raw: Mapping[int, float] | None, sides: Mapping[int, Side] | None) -> dict[int, float]:

@@ -38,6 +38,10 @@ class Reagent(Record):
     stock: Amount | None = None
     """The nanolitres that the whole campaign may draw from the source well."""
     guide: Label | None = None
+    efficacy: Annotated[float, Field(gt=0, le=1, strict=True)] | None = None
+    """The share of the way to off, or to on, that it takes its gene."""
+    inhibitor: Annotated[bool, Field(strict=True)] | None = None
+    """Whether it blocks its gene's product, so that the gene still reads as if it were free."""
 
     @field_validator("well")
     @classmethod
@@ -82,6 +86,18 @@ class Supplies(Record):
 
     def listed_reagents(self) -> list[Reagent]:
         return [one for pair in self.reagents.values() for one in (pair.off, pair.on) if one]
+
+    def inhibited(self) -> list[str]:
+        return [gene for gene, pair in self.reagents.items() if pair.off and pair.off.inhibitor]
+
+    def efficacies(self) -> dict[tuple[str, bool], float]:
+        """Those that are stated, by gene and the value at which it is held."""
+        return {
+            (gene, value): one.efficacy
+            for gene, pair in self.reagents.items()
+            for value, one in ((False, pair.off), (True, pair.on))
+            if one and one.efficacy
+        }
 
     @model_validator(mode="after")
     def _a_source_holds_one_thing(self) -> Self:

@@ -14,7 +14,7 @@ from ableloop.logic.records.claims import Audit, Claim, Finding, Hypothesis, Sta
 from ableloop.logic.records.ensemble_report import EnsembleReport
 from ableloop.logic.records.faults import NEEDS_ATTENTION, Diagnosis
 from ableloop.logic.records.outlook import Outlook
-from ableloop.logic.records.scores import Edge, OffAndOn, Scorecard
+from ableloop.logic.records.scores import DoseResponse, Edge, OffAndOn, Scorecard
 from ableloop.logic.records.thresholds import ReadOuts, Threshold
 from ableloop.logic.records.wording import PURPOSES
 from ableloop.logic.rule import Rule
@@ -127,6 +127,7 @@ class Report(Record):
     diagnoses: list[Diagnosis] = Field(default_factory=list, repr=False)
     edges: list[Edge] = Field(default_factory=list, repr=False)
     """The likeliest first."""
+    doses: dict[str, DoseResponse] = Field(default_factory=dict, repr=False)
     outlook: Outlook | None = Field(default=None, repr=False)
     scorecard: Scorecard | None = Field(default=None, repr=False)
     ensemble: EnsembleReport | None = Field(default=None, repr=False)

@@ -25,6 +25,7 @@ Slot = tuple[str, int]
 Skipped = tuple[str, str]
 """The place of something that was not used as data, such as a row or a column, and the reason."""
 NOTE = "a note, not data"
+LOW_DOSE = "a dose below the highest is not a full hold, and counts only where `fit` has levels"
 
 Closure = Literal["failed", "infeasible"]
 Reading = Mapping[str, bool | float | None] | Closure
@@ -67,10 +68,17 @@ class Result:
     """The values that are said to be unknown, as by `?` or `NA`. A blank says nothing."""
     spot: Spot | None = None
     """Set until a campaign has found the id."""
+    doses: dict[int, float] | None = None
+    """By gene position, how much of its reagent the well got."""
 
     @property
     def is_read(self) -> bool:
         return bool(self.raw_after or self.bounds_after or self.after.strip("?"))
+
+    @property
+    def given(self) -> tuple[tuple[int, float], ...]:
+        """The doses other than 0."""
+        return tuple(pair for pair in (self.doses or {}).items() if pair[1])
 
     def observation(self, name: str, before: str) -> Observation:
         levels = self.raw_before, self.raw_after, self.bounds_before, self.bounds_after
@@ -83,7 +91,7 @@ class Result:
             if text := getattr(self, part):
                 symbols = dict(zip(places, text, strict=True))
                 changes[part] = "".join(symbols.get(at, blank) for at in range(genes))
-        for part in "raw_before", "raw_after", "bounds_before", "bounds_after":
+        for part in "raw_before", "raw_after", "bounds_before", "bounds_after", "doses":
             if values := getattr(self, part):
                 changes[part] = {places[gene]: value for gene, value in values.items()}
         unknown = tuple((part, places[gene]) for part, gene in self.unknown)
@@ -114,6 +122,8 @@ class Results:
     """The plate that the user named."""
     assumed_plate: str = ""
     """The plate that was taken for want of a name, since no other awaited such results."""
+    low_doses: Sequence[Result] = ()
+    """The rows with less than a reagent's highest dose. They are among the skipped."""
 
     @property
     def ct(self) -> set[int]:

@@ -70,6 +70,18 @@ class OffAndOn(Record):
     on: float
 
 
+class DoseResponse(Record):
+    """A reagent's curve. Doses are in the table's units."""
+
+    half_effect: float | None
+    """The dose that gives half of the full effect. None if the doses tried do not show it."""
+    steepness: float | None
+    """The curve's exponent, such as Hill's coefficient."""
+    lowest: float
+    highest: float
+    note: str
+
+
 def ranked(edges: Iterable[_Edge]) -> list[Edge]:
     """From each one's source, target, sign and score. Equals stay in the order given."""
     return _edge_list().validate_python(

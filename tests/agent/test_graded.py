@@ -116,6 +116,8 @@ def test_true_rules_beat_the_baselines_on_steps(tmp_path, genes, rows):
     assert card["error"] < 0.01 < card["baselines"]["mean"] and card["values"] >= 800
     plain = fit(before, model.step(before))
     assert [edge.model_dump() for edge in plain.edges] == report["edges"] and not plain.scorecard
+    for genes in plain.model_dump()["genes"], report["genes"]:
+        assert all(one["read_outs"] == {"read": rows, "used": rows} for one in genes.values())
     wiring = {(s, name) for name, gene in plain.genes.items() for s in gene.regulators}
     assert {(edge.source, edge.target) for edge in plain.edges} == wiring
 

@@ -56,3 +56,18 @@ def test_a_column_with_no_prefix_is_refused_or_named(tmp_path):
 def test_it_is_not_a_table_of_steps():
     with pytest.raises(InputError, match="Give it to `ensemble`"):
         read_table(CASES / "inhibitor.csv")
+
+
+@pytest.mark.parametrize(
+    ("start", "low", "high"),
+    [
+        ("0", "<0.01", "OVRFLW"),
+        ("120", "125", "OVRFLW"),
+        ("BLQ", "BLQ", "900"),
+        ("Undetermined", "Undetermined", "24"),
+    ],
+)
+def test_a_value_out_of_range_is_the_highest_or_the_lowest(tmp_path, start, low, high):
+    (tmp_path / "t.csv").write_text(f"TR:S,DA:ALL,DV:O\n0,0,{start}\n0,9,{low}\n1,9,{high}\n")
+    found = [one.targets[0, -1] for one in read_problem(tmp_path / "t.csv").experiments]
+    assert found == pytest.approx([0, 1], abs=0.01)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from ableloop.logic.errors import InputError
 from ableloop.logic.formats.files import naming
@@ -17,6 +17,7 @@ from ableloop.logic.formats.tables.cells import (
     fault_of,
     picker,
 )
+from ableloop.logic.formats.tables.dose_columns import with_doses
 from ableloop.logic.formats.tables.grids import Grid, read_grid
 from ableloop.logic.formats.tables.numbers import Numbers
 from ableloop.logic.formats.tables.time_series import read_time_series
@@ -33,6 +34,7 @@ from ableloop.logic.records.results import (
     Skipped,
     Slot,
 )
+from ableloop.logic.records.scales import Readout
 
 _KINDS: dict[str, Kind] = {"": "step", "step": "step", "endpoint": "endpoint"}
 _OUTCOMES: dict[str, Closure | None] = {
@@ -42,6 +44,7 @@ _OUTCOMES: dict[str, Closure | None] = {
     "infeasible": "infeasible",
 }
 _REFERENCES = {"": "", "off": "0", "on": "1"}
+_READOUTS: dict[str, Readout | None] = {"": None} | {kind: kind for kind in get_args(Readout)}
 _NO_HOLD = {UNREADABLE, NUMBER, *BOUNDS}
 _REMEDIES = "Use 0, 1, a level, or a blank for unknown.", "Use 0, 1, or a blank if it was free."
 _BOOLEAN = str.maketrans("TF", "10")
@@ -89,8 +92,9 @@ def results_of(grid: Grid, source: str, genes: Sequence[str] | None) -> Results:
     problems |= {line: o.args for line, o in outcomes.items() if isinstance(o, InputError)}
     skipped += _unused(names, header, results)
     listed = [f"line {line}: {text}" for line in sorted(problems) for text in problems[line]]
-    holds = bool(header.states["hold"])
-    return Results(header.genes, grid.titled(results), source, skipped, listed, lists_holds=holds)
+    table = Results(header.genes, grid.titled(results), source, skipped, listed)
+    table = replace(table, readouts=reader.readouts, lists_holds=bool(header.states["hold"]))
+    return with_doses(table, header)
 
 
 def _whole_rows(
@@ -128,6 +132,7 @@ def _unused(names: list[str], header: headers.Header, results: list[Result]) -> 
 class _RowReader:
     def __init__(self, names: list[str], header: headers.Header, symbols: Symbols) -> None:
         self.names, self.header, self._symbols = names, header, symbols
+        self.readouts: dict[int, Readout] = {}
         # A gene with no column reads the blank that pads each row; under `before` it is as asked.
         self._columns = {
             part: [columns.get(gene, -1) for gene in range(len(header.genes))] if columns else []
@@ -172,7 +177,9 @@ class _RowReader:
             place=place,
             raw_before=raw_before,
             raw_after=raw_after,
+            doses=self._doses(cells, problems) or None,
         )
+        self._note_readouts(cells, problems)
         if "?" in before + after:
             result = replace(result, unknown=self._typed_unknown(cells, before=before, after=after))
         if fields.get("unknown"):
@@ -181,6 +188,23 @@ class _RowReader:
             except InputError as error:
                 problems.append(f"the `unknown` column lists genes, but {error}")
         return InputError(*problems) if problems else result
+
+    def _doses(self, cells: list[str], problems: list[str]) -> dict[int, float]:
+        doses = {}
+        for gene, at in self.header.states["dose"].items():
+            dose = self._symbols.numbers.value(cells[at], "doses")
+            if dose is not None and not dose < 0:  # it is NaN until the numbers' style is known
+                doses[gene] = dose
+            elif cells[at].strip():
+                remedy = "Give a number with no unit, and 0 or a blank for none."
+                problems.append(complaint(self.names[at], cells[at], remedy))
+        return doses
+
+    def _note_readouts(self, cells: list[str], problems: list[str]) -> None:
+        for gene, at in self.header.states["readout"].items():
+            kind = _word(self.names[at], {self.names[at]: cells[at].strip()}, _READOUTS, problems)
+            if kind and self.readouts.setdefault(gene, kind) != kind:
+                problems.append(complaint(self.names[at], cells[at], "Give one kind in all rows."))
 
     def _typed_unknown(self, cells: list[str], **states: str) -> tuple[Slot, ...]:
         return tuple(
@@ -207,12 +231,18 @@ class _RowReader:
         state, raw = self._symbols.state(texts)
         if UNREADABLE in state or (part == "hold" and (_NO_HOLD & {*state} or "#N/A" in texts)):
             problems += [
-                complaint(self.names[at], cells[at], _REMEDIES[part == "hold"])
+                self._complaint(part, symbol, at, cells[at])
                 for symbol, at in zip(state, self._columns[part], strict=True)
                 if symbol == UNREADABLE
                 or (part == "hold" and (symbol in _NO_HOLD or fault_of(cells[at])))
             ]
         return state, raw
+
+    def _complaint(self, part: str, symbol: str, at: int, cell: str) -> str:
+        if (part, symbol) != ("hold", NUMBER):
+            return complaint(self.names[at], cell, _REMEDIES[part == "hold"])
+        gene = self.header.genes[self._columns[part].index(at)]
+        return complaint(self.names[at], cell, f"{_REMEDIES[1]} A dose goes in dose:{gene}.")
 
 
 def _erased(row: Result, slots: set[Slot]) -> Result:

@@ -14,17 +14,23 @@ _STEEPNESS = 2  # Hill's coefficient, as in CellNOpt's normalisation
 def against_baselines(
     node: str, levels: Sequence[float], baselines: Sequence[float], readout: Readout | None
 ) -> tuple[list[float], str]:
-    """The levels, and how they were read. A node that mostly falls is on at its baseline."""
+    """The levels, and how they were read. A node that mostly falls is on at its baseline.
+
+    A value out of range is infinite, and so has moved all the way from any number.
+    """
     now, then = np.array(levels), np.array(baselines)
-    if not readout and could_be_ct([*now, *then]):
+    if not readout and could_be_ct([x for x in (*now, *then) if np.isfinite(x)]):
         raise InputError(
             f"are the levels of {node} Ct values, which fall as a gene rises? "
             "If so, give --readout ct; if high is on, --readout level."
         )
+    doublings = np.select([now > then, now < then], [np.inf, -np.inf], 0.0)
+    within = np.isfinite(now) & np.isfinite(then)
+    now, then = now[within], then[within]
     if readout in LOGARITHMS:
-        doublings = now - then
+        doublings[within] = now - then
     elif (then > 0).all():
-        doublings = np.log2(np.maximum(now / then, np.finfo(float).eps))
+        doublings[within] = np.log2(np.maximum(now / then, np.finfo(float).eps))
     else:
         raise InputError(f"{node} is 0 or less at time 0. Normalise its values to 0 to 1.")
     doublings = -doublings if readout in FALLING else doublings

@@ -19,17 +19,17 @@ _LOOSE = (
     re.compile(rf"{_PART}{_GAP}+(?P<gene>.+)", re.I),
     re.compile(rf"(?P<gene>.{{1,500}}?){_GAP}{{1,3}}{_PART}[)\]]?", re.I),
 )
-_PREFIXED = re.compile(r"(before|after|hold)\s*:\s*(.*)", re.I | re.S)
+_PREFIXED = re.compile(r"(before|after|hold|dose|readout)\s*:\s*(.*)", re.I | re.S)
 _PYLFIT = re.compile(r"(.+)_t(_1)?", re.I)
 _NUMBERED = re.compile(r"([xy])(\d+)", re.I)
 
 _Columns = dict[int, tuple[str, str]]
-"""By position: the part (`before`, `after` or `hold`), and the gene's name."""
+"""By position: the part, such as `before` or `hold`, and the gene's name."""
 
 
 @dataclass
 class Header:
-    """`states[part][gene]` is the column of that gene's `before`, `after` or `hold`."""
+    """`states[part][gene]` is the column `part:GENE`."""
 
     genes: tuple[str, ...]
     states: dict[str, dict[int, int]] = field(default_factory=dict)
@@ -47,7 +47,7 @@ def is_header(cells: list[str], named: bool = False) -> bool:
     named = named or "id" in names
     parts = {part for part, _ in _gene_columns([*cells, *["id"] * named], None).values()}
     return len(cells) > 1 and (
-        ("after" in parts and ("before" in parts or "hold" in parts or named))
+        ("after" in parts and (named or not parts.isdisjoint({"before", "hold", "dose"})))
         or (named and "outcome" in names)
     )
 
@@ -56,7 +56,7 @@ def parse_header(cells: list[str], genes: Sequence[str] | None) -> Header:
     """With no `genes` given, they are those that the header names, in its order."""
     columns = _gene_columns(cells, genes)
     header = Header(checked_genes(_named_genes(columns) if genes is None else genes))
-    header.states = {"before": {}, "after": {}, "hold": {}}
+    header.states = {"before": {}, "after": {}, "hold": {}, "dose": {}, "readout": {}}
     find = GeneFinder(header.genes)
     for column, cell in enumerate(cells):
         if column in columns:
@@ -87,11 +87,12 @@ def slots_named(text: str, genes: Sequence[str]) -> set[Slot]:
 def _check_notes(header: Header) -> None:
     """A column that a gene lacks must not pass for a note, as `TF` or `afer:TF` would."""
     positions = {gene.casefold(): at for at, gene in enumerate(header.genes)}
+    parts = ["before", "after", "hold", *["dose"] * bool(header.states["hold"])]
     for name in header.notes.values():
         part, gene = "after", name.casefold()
         if gene not in positions:
             word, *rest = re.split(f"{_GAP}+", gene.replace("held", "hold", 1), maxsplit=1)
-            if not (rest and (alike := get_close_matches(word, header.states, 1, 0.8))):
+            if not (rest and (alike := get_close_matches(word, parts, 1, 0.8))):
                 continue
             part, gene = alike[0], rest[0]
         if gene in positions and positions[gene] not in header.states[part]:

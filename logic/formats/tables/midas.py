@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from math import inf, isfinite
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -12,8 +13,8 @@ from ableloop.logic.formats.tables.fold_changes import against_baselines
 from ableloop.logic.formats.tables.grids import Grid
 from ableloop.logic.formats.tables.midas_columns import COLUMN, Columns
 from ableloop.logic.formats.tables.numbers import Numbers
-from ableloop.logic.records.results import BOUNDS, NOTE, Skipped, skipped_lines
-from ableloop.logic.records.scales import Readouts, readouts_by_gene
+from ableloop.logic.records.results import BOUNDS, NOTE, UNDETECTED, Skipped, skipped_lines
+from ableloop.logic.records.scales import FALLING, Readout, Readouts, readouts_by_gene
 
 
 class Condition(NamedTuple):
@@ -48,7 +49,7 @@ def midas_of(
     An inhibitor holds its node off, and a stimulus holds its node on or off.
     """
     columns, skipped = Columns(grid.header[1], nodes), grid.skipped()
-    table = _Table(columns, grid.full_rows(skipped, columns.needed), grid.separator)
+    table = _Table(columns, grid.full_rows(skipped, columns.needed), grid.separator, readout)
     times, conditions = table.times(time), []
     for row in table.rows:
         held, place = table.held(row), f"line {row[0]}"
@@ -63,25 +64,29 @@ def midas_of(
     used = (
         f"{len(conditions)} of {len(table.rows)} rows have values at time {listed}, and were used."
     )
-    if normalised := list(_normalise(table, conditions, readout)):
+    if normalised := list(_normalise(table, conditions)):
         baselines = {f"line {row[0]}" for row in table.rows if table.baselines(row)}
         skipped = [entry for entry in skipped if entry[0] not in baselines]
+    for one in conditions:  # a value out of range is the highest or the lowest
+        one.levels.update({node: float(x > 0) for node, x in one.levels.items() if not isfinite(x)})
     notes = [used, *table.assumptions(), *normalised]
     notes += skipped_lines(s for s in skipped if s[1] != "empty")
     return Midas(conditions, list(columns.stimuli), notes)
 
 
-def _normalise(table: "_Table", conditions: list[Condition], readout: Readouts) -> Iterator[str]:
+def _normalise(table: "_Table", conditions: list[Condition]) -> Iterator[str]:
     """In place, with a note for each node. One level outside 0 to 1 shows that the file is raw."""
-    nodes = list(table.columns.values)
-    readouts = {nodes[at]: kind for at, kind in readouts_by_gene(readout, nodes).items()}
-    odd = {n: c for c in conditions[::-1] for n, level in c.levels.items() if not 0 <= level <= 1}
+    nodes, readouts = list(table.columns.values), table.readouts
+    numbers = ((n, c, x) for c in conditions[::-1] for n, x in c.levels.items() if isfinite(x))
+    odd = {node: condition for node, condition, level in numbers if not 0 <= level <= 1}
     raw = {*odd, *(node for node, kind in readouts.items() if kind != "level")}
     starts = [(table.held(row), table.baselines(row)) for row in table.rows]
     for node in nodes if raw else ():
         read = [one for one in conditions if node in one.levels]
         known = [(held, levels[node]) for held, levels in starts if node in levels]
-        if not read or (node not in raw and not (known and all(level > 0 for _, level in known))):
+        if not read or (
+            node not in raw and not (known and all(x > 0 or x == -inf for _, x in known))
+        ):
             continue
         if not known:
             first = odd.get(node, read[0])
@@ -101,7 +106,9 @@ def _normalise(table: "_Table", conditions: list[Condition], readout: Readouts) 
 
 
 class _Table:
-    def __init__(self, columns: Columns, rows: list[Row], separator: str) -> None:
+    def __init__(
+        self, columns: Columns, rows: list[Row], separator: str, readout: Readouts
+    ) -> None:
         self.columns, self.rows = columns, rows
         values, clocks = zip(*columns.values.values(), strict=True)
         numbers = Numbers(separator)
@@ -109,7 +116,13 @@ class _Table:
             for group, part in ("values", values), ("times", clocks), ("doses", columns.treatments):
                 numbers.survey(f"line {line}", (cells[at] for at in part), group)
         numbers.settle()
-        self._symbols = Symbols(numbers)
+        self._symbols, nodes = Symbols(numbers), list(columns.values)
+        self.readouts: dict[str, Readout] = {
+            node: "ct"
+            for node, at in zip(nodes, values, strict=True)
+            if any(self._symbols[cells[at]] == UNDETECTED for _, cells in rows)
+        }
+        self.readouts |= {nodes[at]: kind for at, kind in readouts_by_gene(readout, nodes).items()}
         if len({tuple(self._given(row, at) for at in columns.contexts) for row in rows}) > 1:
             raise InputError("it mixes cell lines. Save each to its own file.")
 
@@ -172,11 +185,17 @@ class _Table:
         """Each known value, after its time."""
         found = {}
         for node, (at, clock) in self.columns.values.items():
-            if (level := self._number(row, at)) is not None:
+            if (level := self._level(row, at, node)) is not None:
                 if (time := self._number(row, clock)) is None:
                     raise self._refusal(row, clock)
                 found[node] = time, level
         return found
+
+    def _level(self, row: Row, at: int, node: str) -> float | None:
+        """Infinite if it is out of range. `Undetermined` is off, whichever way levels run."""
+        if (symbol := self._symbols[row[1][at]]) == UNDETECTED:
+            return inf if self.readouts[node] in FALLING else -inf
+        return {">": inf, "<": -inf}.get(symbol) or self._number(row, at)
 
     def _given(self, row: Row, at: int) -> bool:
         dose = self._number(row, at) or 0
@@ -186,9 +205,7 @@ class _Table:
 
     def _number(self, row: Row, at: int) -> float | None:
         symbol, levels = self._symbols.state([row[1][at]])
-        if symbol in BOUNDS:
-            raise self._refusal(row, at, "Write the limit of the range instead, or a blank.")
-        if symbol == UNREADABLE:
+        if symbol == UNREADABLE or symbol in BOUNDS:
             raise self._refusal(row, at)
         return levels[0] if levels else None if symbol == "?" else float(symbol in "1T")
 
