@@ -18,6 +18,7 @@ from ableloop.protocols.planning.packing import Ledger
 from ableloop.protocols.planning.priorities import purpose
 
 _CANDIDATES = 3000  # three times as many did no better on published models
+_MOST_WANTS, _FEWEST_SPOTS = 6_000_000, 32  # for all genes, which bounds the time; and for each
 _WIDEST = 6  # a wider table is asked for along its boundary only
 _CELL, _DISPUTE, _SPOT = 1.0, 2.0, 4.0
 """What it is worth to meet a gene's last cells, to refute a rival, and to halve its risk."""
@@ -48,7 +49,15 @@ def aims_of(review: Review) -> Aims:
     rivals = disputes(situation, gene, rule, situation.rng("disputes", gene, situation.rounds))
     assert wants.blind_spots is not None
     _, spots = wants.blind_spots()
-    return Aims(wants, needed, rivals, spots, refutation(situation.evidence, gene, rule))
+    keep = refutation(situation.evidence, gene, rule)
+    return Aims(wants, needed, rivals, _sampled(spots, genes), keep)
+
+
+def _sampled(spots: Demands, genes: int) -> Demands:
+    """Evenly spaced blind spots, each standing for those passed over, if there are too many."""
+    most = max(_FEWEST_SPOTS, _MOST_WANTS // (genes * spots.want.shape[1]))
+    every = 1 + len(spots.owner) // most
+    return Demands(spots.contexts[::every], spots.want[::every] * every, spots.owner[::every])
 
 
 def covering_round(bench: SettledBench, aims: list[Aims], size: int) -> Iterator[Planned]:
