@@ -97,7 +97,8 @@ def as_h5ad(path):
     import anndata
     import numpy as np
 
-    with suppress(ValueError):  # otherwise the last screen is read again
+    path.with_suffix(".h5ad").unlink(missing_ok=True)
+    with suppress(ValueError):
         genes, *cells = map(str.split, filter(str.strip, path.read_text().splitlines()))
         screen = anndata.AnnData(np.array([cell[1:] for cell in cells], float))
         screen.var_names, screen.obs["perturbation"] = genes, [cell[0] for cell in cells]
