@@ -24,16 +24,15 @@ def rivals(table: Table) -> Iterator[str]:
     others = [gene for gene in pool if gene not in (*claim.regulators, *itself)]
     if "add-one" in claim.audits:
         for gene in others:
-            if not all(_is_covered(table, row, gene, x) for row in table.claimed for x in "01"):
+            gaps = ((row, x) for x in "01" for row in table.unseen(gene, x))
+            if not all(_is_impossible(table, row, gene, x) for row, x in gaps):
                 yield f"{gene} could be one more regulator"
     elif "swap-one" in claim.audits:
         yield from _swaps(table, others)
 
 
-def _is_covered(table: Table, row: int, gene: str, value: str) -> bool:
-    """Seen, or impossible: a gene with three levels is never both low and high."""
-    if table.is_seen(row, gene, value):
-        return True
+def _is_impossible(table: Table, row: int, gene: str, value: str) -> bool:
+    """A gene with three levels is never both low and high."""
     state = {name: str(row >> j & 1) for j, name in enumerate(table.claim.regulators)}
     state[gene] = value
     return any((x, state.get(name + HIGH)) == ("0", "1") for name, x in state.items())

@@ -55,6 +55,13 @@ class Table:
         """Whether the row was observed with another gene at that value: half the margin does."""
         return self.leads_by(row, self.margin / 2, self.sets.before[gene, value])
 
+    def unseen(self, gene: str, value: str) -> list[int]:
+        """The claimed rows that were not. A large campaign asks this of millions of rows."""
+        if self.rates.noise:
+            return [row for row in self.claimed if not self.is_seen(row, gene, value)]
+        wells, agreeing = self.sets.before[gene, value], self.agreeing
+        return [row for row in self.claimed if not agreeing[row] & wells]
+
     def standing_strays(self, among: int = -1) -> Iterator[int]:
         """The read-outs against the table that repeats of their state have not outvoted."""
         for row, members in enumerate(self.rows):
