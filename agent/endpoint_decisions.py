@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from ableloop.agent.decisions import Decisions
 from ableloop.agent.jobs.weak_reagents import ReagentCheck
@@ -11,6 +12,8 @@ from ableloop.inference.executors import Workers, workers_of
 from ableloop.logic.records.calls import Called
 from ableloop.logic.records.faults import NEEDS_ATTENTION
 from ableloop.logic.records.scales import readouts_by_gene
+from ableloop.protocols.planning.rounds import Planner
+from ableloop.protocols.situation import Situation
 from ableloop.protocols.steady import Steady
 from ableloop.protocols.whole_models import fitted, problem_for, worth_fitting
 from ableloop.store import events
@@ -37,6 +40,13 @@ class EndpointDecisions(Decisions):
         asked = self._reagents().wants_wells and self._asked(self._situation(), Steady().survey)
         if not (asked or state.pending):
             self.draft.add(events.CampaignStopped(reason=NEEDS_ATTENTION))
+
+    def _asked(self, situation: Situation, planner: Planner) -> bool:
+        state = self.draft.state
+        if state.ensemble and (compiled := problem_for(self.settings, state.counted())):
+            rivals = list(map(compiled.model, state.ensemble.rivals))
+            situation = replace(situation, endings=partial(compiled.endpoints, rivals))
+        return super()._asked(situation, planner)
 
     def _reagents(self) -> ReagentCheck:
         state, settings = self.draft.state, self.settings

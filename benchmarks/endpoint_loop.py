@@ -7,6 +7,7 @@ import numpy as np
 
 from ableloop.agent import simulated
 from ableloop.logic import Network
+from ableloop.logic.dynamics.settling import settle_asynchronously
 from ableloop.logic.formats.tables.grids import write_grid
 from ableloop.logic.monotone import signs_of_rule
 from benchmarks.harness import arguments, cases, on_all_cores, print_table
@@ -33,12 +34,12 @@ def prior_of(network: Network, rng: np.random.Generator) -> dict:
 
 
 def experiments(network: Network, starts: np.ndarray, count: int, rng: np.random.Generator):
-    """Random double holds: the starts, the holds, and the endpoints with NaN where they cycle."""
+    """Random double holds: the starts, the holds, and the endpoints, NaN where they oscillate."""
     before = starts[rng.integers(len(starts), size=count)]
     chosen = rng.random(before.shape).argsort(axis=1) < 2
     held = np.where(chosen, rng.integers(0, 2, before.shape), -1)
-    means = network.settle(before, held)
-    return before, held, np.where(means % 1 == 0, means, np.nan)
+    found = settle_asynchronously(network, np.where(chosen, held, before), held, rng.spawn(count))
+    return before, held, np.where(found.oscillating, np.nan, found.states)
 
 
 def accuracies(case: Case) -> list[list[float]]:

@@ -1,12 +1,13 @@
 """All that a protocol may know: the design, the evidence and its own earlier findings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 from zlib import crc32
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ableloop.inference.diagnoses.wells import Flags, Layout, WellCheck
 from ableloop.inference.evidence.weighted import Evidence
@@ -61,6 +62,8 @@ class Situation:
     """If the oracle is a table, its unused rows. `after` is 1 for a read gene, never its value."""
     assumptions: tuple[str, ...] = ()
     """What the user declared in order to supply these observations."""
+    endings: Callable[[Values, Values], NDArray[np.float32]] | None = None
+    """If there is an ensemble: from starts and holds to where each of its searches' models ends."""
     results: dict[tuple[int, str], Any] = field(default_factory=dict)
     """What the audits have worked out, by gene and name, for the planner to read."""
 

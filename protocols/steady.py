@@ -7,6 +7,7 @@ from ableloop.protocols.base import Protocol
 from ableloop.protocols.benches.base import Bench, Planned
 from ableloop.protocols.benches.settled import SettledBench
 from ableloop.protocols.default import Default
+from ableloop.protocols.planning.disagreement import disputed_holds
 from ableloop.protocols.planning.endpoints import aims_of, covering_round
 from ableloop.protocols.planning.plates import whole_plates
 from ableloop.protocols.planning.queries import for_unread_genes, screen
@@ -17,6 +18,7 @@ from ableloop.protocols.situation import Situation
 _ROUND = 24  # two rows of a plate. Fewer would save few wells, and cost more days
 _GROWTH = 6  # later rounds add a sixth to the data
 _DRAWN = 2  # random experiments in each round, on which the bound that needs no prior rests
+_DISPUTED = 0.75  # of a round, while there is an ensemble
 _PLATE, _SURVEY = 96, 384  # wells in a round of random holds, and in all if there is no budget
 _ALLOWANCE = 1000  # wells, which is what a lab will spend unless its budget says otherwise
 
@@ -77,6 +79,7 @@ class Steady(Protocol):
         ]
         repeats = [repeat for one in aims for repeat in one.wants.repeats]
         planned = list(islice(repeated(situation, bench, repeats), size // 4))
+        planned += islice(disputed_holds(bench), _disputed(situation, size - len(planned)))
         drawn = _DRAWN * (situation.rounds > 0 and size > 4 * _DRAWN)
         if situation.design.max_wrong_share:
             drawn = max((one.wants.random_states for one in aims), default=0)
@@ -91,6 +94,11 @@ class Steady(Protocol):
         yield from planned
         for choice in filter(None, (bench.drawn() for _ in range(drawn))):
             yield Planned(choice, "Random holds, to bound how often the rules are wrong", True)
+
+
+def _disputed(situation: Situation, size: int) -> int:
+    """With a prior, few wells pin whole models down, long before they could certify a rule."""
+    return int(size * _DISPUTED) * bool(situation.design.prior)
 
 
 def _asks_twice(situation: Situation) -> bool:

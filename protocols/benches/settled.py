@@ -66,7 +66,7 @@ class SettledBench(Bench):
         """Distinct feasible experiments, aimed at the targets. Those done end as they last did."""
         found = self._table if self.situation.recorded is not None else self._aimed(targets, owners)
         keys = found.codes()
-        pending = set(self.waiting.codes())
+        pending = self._taken - self._done.keys() | set(self.waiting.codes())
         first = {key: at for at, key in enumerate(keys) if key not in pending}
         unique = np.array(
             list(first.values()) if self.situation.recorded is None else range(len(keys)), np.int64
@@ -81,6 +81,12 @@ class SettledBench(Bench):
             if key in self._done:
                 found.states[at] = before[self._done[key]]
         return found
+
+    def fresh(self, count: int) -> Experiments:
+        """Up to so many random experiments that are neither done nor asked for."""
+        found = self.candidates(np.full((count, 1), -1), np.full(count, -1))
+        keys = enumerate(found.codes())
+        return found.subset(np.array([at for at, key in keys if key not in self._taken], np.int64))
 
     def columns(self, found: Experiments) -> Columns:
         """What they are expected to show: a gene that is held or given says nothing of its rule."""

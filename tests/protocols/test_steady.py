@@ -208,3 +208,14 @@ def test_partial_knock_downs_are_named_and_give_direct_edges_but_no_certificate(
     cli("export", tmp_path / "c", "--observations", "--out", tmp_path / "wells.csv")
     fitted = cli_json("fit", tmp_path / "wells.csv", "--inputs", "EGF,insulin")
     assert fitted["genes"]["ERK"]["rule"] == "RAF" and fitted["diagnoses"]
+
+
+def test_with_a_prior_early_wells_go_where_whole_models_disagree(tmp_path):
+    network = parse_bnet("A, !D\nB, A\nC, A | D\nD, 0\nE, B & C")
+    prior = {gene: {"regulators": dict.fromkeys("ABCD".replace(gene, ""), "?")} for gene in "BCE"}
+    lab = {"kind": "endpoint", "prior": prior, "first_round": 3, "searches": 4}
+    with simulated(tmp_path, network, search={"iterations": 300}, **lab) as campaign:
+        campaign.tell(next(campaign.oracle.collect(first := campaign.ask())).results)
+        disputed = [query for query in campaign.ask() if "The models disagree" in query.why]
+    holds = [frozenset(query.held.items()) for query in (*first, *disputed)]
+    assert disputed and len(set(holds)) == len(holds)
