@@ -32,6 +32,7 @@ def verify_links(links: Sequence[Link], noted_head: str | None = None) -> Verifi
     """With a head hash that was noted earlier, also check that the log still passes through it."""
     state, head, checked, proposed_in = State(), Head(), 0, dict[int, int]()
     problems: list[tuple[int | None, str]] = []
+    moment = None
     try:
         for head, entry in unlinked(Head(), links):
             event = entry.event
@@ -44,13 +45,16 @@ def verify_links(links: Sequence[Link], noted_head: str | None = None) -> Verifi
                     proposed_in |= dict.fromkeys(new, state.rounds)
                 state.apply(event, entry.at)
                 if isinstance(event, events.CertificatesIssued):
-                    flaws = list(_Moment(state).issuing(event.certificates, proposed_in))
+                    moment = _Moment(state)
+                    flaws = list(moment.issuing(event.certificates, proposed_in))
                     checked += len(event.certificates)
+                elif not isinstance(event, events.CampaignStopped):  # which changes no evidence
+                    moment = None
             except (LookupError, TypeError, ValueError):
                 raise BrokenLogError(head.position, "does not follow from those before") from None
             problems += [(head.position, f"Event {head.position}, {flaw}.") for flaw in flaws]
         if not problems and links:
-            problems += [(None, problem) for problem in _Moment(state).standing()]
+            problems += [(None, problem) for problem in (moment or _Moment(state)).standing()]
     except BrokenLogError as error:
         problems.append((error.position, str(error)))
     if not links:
