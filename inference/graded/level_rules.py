@@ -20,6 +20,8 @@ from ableloop.logic.rule import Rule
 _HALVES, _STEEPNESS = (0.2, 0.35, 0.5), (2, 4)
 """Of responses: the share of a regulator that gives half of one, and Hill's coefficient."""
 _WIDEST, _BEAM = 4, 8
+_MANY, _SHORTLIST, _TYPICAL = 80, 24, 2
+"""Among more literals than this, only so many are fitted: the best at this one shape."""
 _LEAST_MISFIT = 1e-3  # of a gene's variance, so that exact values favour no longer rule
 _STRICT = 4.0
 """A regulator's price, over the log of the number of choices. The BIC would have 2."""
@@ -68,13 +70,24 @@ class _Target:
 
     def misfits(self, responses: Floats) -> Floats:
         """In nats twice over, as in the BIC, at the best shape of each response."""
-        given, levels, shares = (
-            self._reporter.levels(responses * self._left),
-            self._levels,
-            self._shares,
+        given, shares = self._reporter.levels(responses * self._left), self._shares
+        return self._misfits(given @ shares, given**2 @ shares, given @ (self._levels * shares))
+
+    def rough_misfits(self, old: Floats, new: Floats, squares: Floats, either: bool) -> Floats:
+        """Of `old` joined to each of `new`, as if levels rose evenly: three matrix products."""
+        fixed, slope = np.array([old, 1 - old] if either else [0 * old, old]) * self._left
+        shares, weighted = self._shares, self._levels * self._shares
+        means = fixed @ shares + new @ (slope * shares)
+        powers = (
+            fixed**2 @ shares + new @ (2 * fixed * slope * shares) + squares @ (slope**2 * shares)
         )
-        variances = given**2 @ shares - (given @ shares) ** 2
-        explained = (given @ (levels * shares)).clip(0) ** 2 / np.maximum(variances, TINY)
+        products = fixed @ weighted + new @ (slope * weighted)
+        return self._misfits(means[:, None], powers[:, None], products[:, None])
+
+    def _misfits(self, means: Floats, powers: Floats, products: Floats) -> Floats:
+        """From the means of responses, of their squares, and of their products with the levels."""
+        levels, shares = self._levels, self._shares
+        explained = products.clip(0) ** 2 / np.maximum(powers - means**2, TINY)
         left = 1 - explained.max(axis=-1, initial=0) / max(levels**2 @ shares, TINY)
         misfits: Floats = self._conditions * np.log(left.clip(_LEAST_MISFIT))
         return misfits
@@ -88,6 +101,7 @@ class LevelRules:
         self._genes = data.held.shape[1]
         rising = np.array([self._responses(gene) for gene in range(self._genes)])
         self._literals = np.concatenate([1 - rising, rising])
+        self._typical = self._literals[:, _TYPICAL].copy(), self._literals[:, _TYPICAL] ** 2
         prices = np.where((data.held != UNKNOWN).any(axis=0), 1, _NEVER_HELD)
         self._prices = np.tile(prices, 2) * _STRICT * np.log(4 * self._genes)
 
@@ -125,10 +139,15 @@ class LevelRules:
         literals = np.array([on * genes + g for g, on in allowed if g not in used], np.int64)
         paid = sum(self._prices[literal] for literal, _ in chain.links) + self._prices[literals]
         for either in (False, True)[: 1 + bool(chain.links)]:
-            responses = _joined(chain.responses, self._literals[literals], either)
-            costs = target.misfits(responses) + paid
+            tried = np.arange(len(literals))
+            if len(literals) > _MANY:
+                rough = target.rough_misfits(chain.responses[_TYPICAL], *self._typical, either)
+                tried = np.argsort(rough[literals] + paid)[:_SHORTLIST]
+            responses = _joined(chain.responses, self._literals[literals[tried]], either)
+            costs = target.misfits(responses) + paid[tried]
             for at in np.argsort(costs)[:_BEAM].tolist():
-                yield _Chain(costs[at], (*chain.links, (int(literals[at]), either)), responses[at])
+                link = int(literals[tried[at]]), either
+                yield _Chain(costs[at], (*chain.links, link), responses[at])
 
 
 def _joined(old: Floats, new: Floats, either: bool) -> Floats:
