@@ -69,17 +69,17 @@ def each_gene(
 ) -> list[_Outcome]:
     """The job's outcomes, in order. A few genes are not worth the hand-over to other threads."""
     if len(genes) < _FEW_GENES and not cluster and workers is None:
-        return _batch(job, genes)
+        return in_turn(job, genes)
     outcomes: list[_Outcome] = []
     with workers_of(workers, cluster) as pool:
         size = 1 + len(genes) // (pool.size * (4 if cluster else 32))  # a cluster is sent the data
         batches = [genes[start : start + size] for start in range(0, len(genes), size)]
-        for batch in pool.executor.map(partial(_batch, job), batches):
+        for batch in pool.executor.map(partial(in_turn, job), batches):
             outcomes += batch
             if progress:
                 progress(len(outcomes), len(genes))
     return outcomes
 
 
-def _batch(job: Callable[[int], _Outcome], genes: Sequence[int]) -> list[_Outcome]:
+def in_turn(job: Callable[[int], _Outcome], genes: Sequence[int]) -> list[_Outcome]:
     return list(map(job, genes))

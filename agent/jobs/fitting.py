@@ -12,6 +12,7 @@ from ableloop.agent.jobs.scoring import endpoint_scorecard, step_scorecard
 from ableloop.agent.jobs.weak_reagents import ReagentCheck
 from ableloop.agent.jobs.wells import Wells, usable_thresholds
 from ableloop.agent.settings import Settings
+from ableloop.inference.executors import each_gene
 from ableloop.logic.errors import InputError
 from ableloop.logic.formats.tables.frames import read_frame
 from ableloop.logic.formats.tables.screen_groups import Screen
@@ -48,8 +49,10 @@ def fit_table(
     knowledge, thresholds and the proposer. Reports of a clash name the file's lines.
     """
     table, chosen = _checked(table, settings)
+    threads = 1 if workers is None and not cluster else workers  # levels are fitted in Python
+    each = partial(each_gene, workers=threads, cluster=cluster, progress=progress)
     if isinstance(table, Screen) and _is_uncalled(table, chosen):
-        return LevelFit(Wells.in_screen(table), chosen, progress).report
+        return LevelFit(Wells.in_screen(table), chosen, each).report
     low, table = {row.place for row in table.low_doses}, chosen.split(_with_low_doses(table))
     chosen = chosen.with_genes(tuple(table.genes))
     calls = called(table, chosen)
@@ -68,7 +71,7 @@ def fit_table(
     if not graded:
         scorecard = _scorecard(records, chosen, partial(fit, workers=workers))
         return reagents.noted_in(report.model_copy(update={"scorecard": scorecard}))
-    fitted = LevelFit(wells, chosen, progress).report
+    fitted = LevelFit(wells, chosen, each).report
     if reagents.weak:
         graded = dict.fromkeys(graded, True)
         fitted = _by_levels(fitted, reagents.guesses()) if reagents.goes_by_levels else fitted

@@ -8,9 +8,10 @@ import numpy as np
 
 from ableloop.agent.jobs.wells import Wells
 from ableloop.agent.settings import Settings
+from ableloop.inference.executors import Each, in_turn
 from ableloop.inference.graded.conditions import Floats, rows_of
 from ableloop.inference.graded.holdout import FOLDS, Rows, scorecard_of
-from ableloop.inference.graded.model import Allowed, GradedModel, Progress
+from ableloop.inference.graded.model import Allowed, GradedModel
 from ableloop.inference.graded.ranking import partial_correlations, ranked_edges
 from ableloop.inference.graded.treatments import Hold
 from ableloop.logic.errors import InputError
@@ -30,11 +31,11 @@ _FEW_READ_OUTS = 300
 class LevelFit:
     """Rules with off and on levels, which predict in the user's units."""
 
-    def __init__(self, wells: Wells, settings: Settings, progress: Progress | None = None) -> None:
+    def __init__(self, wells: Wells, settings: Settings, each: Each = in_turn) -> None:
         self._wells, self._genes, self._find = wells, settings.genes, GeneFinder(settings.genes)
         self._allowed = allowed_by(settings.prior, self._find)
-        self._efficacies = efficacies_in(settings)
-        self.model = GradedModel.fit(wells.conditions(), self._allowed, self._efficacies, progress)
+        self._efficacies, self._each = efficacies_in(settings), each
+        self.model = GradedModel.fit(wells.conditions(), self._allowed, self._efficacies, each)
 
     def predict(self, hold: Mapping[str, bool | float]) -> dict[str, float]:
         """The level of each free read-out. For a reagent with doses, a number is a dose."""
@@ -98,7 +99,8 @@ class LevelFit:
         wells = self._wells
 
         def predict(unseen: Rows) -> Floats:
-            model = GradedModel.fit(wells.conditions(~unseen), self._allowed, self._efficacies)
+            seen = wells.conditions(~unseen)
+            model = GradedModel.fit(seen, self._allowed, self._efficacies, self._each)
             return wells.scale.outward(
                 model.predict(wells.held[unseen], rows_of(wells.doses, unseen))
             )

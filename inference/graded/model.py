@@ -1,11 +1,12 @@
 """The model of graded endpoints: each read-out's effects, its rule and its levels."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
+from ableloop.inference.executors import Each, in_turn
 from ableloop.inference.graded.conditions import ByGene, Conditions, Floats
 from ableloop.inference.graded.dose_curves import Potency
 from ableloop.inference.graded.effects import TINY, Effects, EffectSearch
@@ -15,7 +16,6 @@ from ableloop.logic.records.observations import UNKNOWN, Values
 
 Allowed = Mapping[int, Sequence[Literal]]
 """For the genes whose regulators prior knowledge limits, those that they may have."""
-Progress = Callable[[int, int], None]
 
 _PRICE = 7.0
 """In noise variances, what a parameter must explain: chance does so one time in a hundred."""
@@ -37,7 +37,7 @@ class Responses:
 
     @classmethod
     def fit(
-        cls, data: Conditions, efficacies: Mapping[Hold, float], progress: Progress | None = None
+        cls, data: Conditions, efficacies: Mapping[Hold, float], each: Each = in_turn
     ) -> "Responses":
         treatments, potency = (
             Treatments.of(data.held, data.doses),
@@ -45,11 +45,8 @@ class Responses:
         )
         read = np.flatnonzero((data.weights * (data.held == UNKNOWN)).any(axis=0)).tolist()
         for refits in range(_REFITS + 1):
-            search, effects = EffectSearch(data, treatments, potency.strengths(data.doses)), {}
-            for done, gene in enumerate(read, 1):
-                effects[gene] = search.effects(gene)
-                if progress:
-                    progress(done, len(read))
+            search = EffectSearch(data, treatments, potency.strengths(data.doses))
+            effects = dict(zip(read, each(search.effects, read), strict=True))
             if refits == _REFITS or (new := potency.refitted(data, treatments, effects)) == potency:
                 break
             potency = new
@@ -130,10 +127,13 @@ class GradedModel:
         data: Conditions,
         allowed: Allowed,
         efficacies: Mapping[Hold, float],
-        progress: Progress | None = None,
+        each: Each = in_turn,
     ) -> "GradedModel":
-        responses = Responses.fit(data, efficacies, progress)
-        return cls(responses, dict(_switches(responses, allowed)))
+        responses = Responses.fit(data, efficacies, each)
+        activities = np.asfortranarray(responses.activities(data.held, data.doses))
+        read = list(responses.effects)
+        found = zip(read, each(partial(_switch, responses, allowed, activities), read), strict=True)
+        return cls(responses, {gene: switch for gene, switch in found if switch})
 
     def is_switch(self, gene: int) -> bool:
         """Whether the rule explains the gene as well as a sum of effects does, for its size."""
@@ -152,17 +152,14 @@ class GradedModel:
         return np.where(held == UNKNOWN, levels, np.nan)
 
 
-def _switches(responses: Responses, allowed: Allowed) -> Iterable[tuple[int, Switch]]:
+def _switch(responses: Responses, allowed: Allowed, activities: Floats, gene: int) -> Switch | None:
     """Only a hold shows which of two genes follows the other, so with no prior a regulator is a
     gene whose hold moves the target.
     """
-    data = responses.data
-    activities = np.asfortranarray(responses.activities(data.held, data.doses))
-    for gene, effects in responses.effects.items():
-        movers = [(mover, sign) for mover in responses.movers(gene) for sign in (True, False)]
-        literals = allowed.get(gene, movers) if movers else ()
-        levels, weights = data.means[:, gene], data.free_weights(gene)
-        total = float(weights @ (levels - np.average(levels, weights=weights)) ** 2)
-        price = max(_PRICE * effects.variance, _LEAST_SHARE * (total - effects.squares))
-        if switch := best_switch(levels, weights, activities, literals, price):
-            yield gene, switch
+    data, effects = responses.data, responses.effects[gene]
+    movers = [(mover, sign) for mover in responses.movers(gene) for sign in (True, False)]
+    literals = allowed.get(gene, movers) if movers else ()
+    levels, weights = data.means[:, gene], data.free_weights(gene)
+    total = float(weights @ (levels - np.average(levels, weights=weights)) ** 2)
+    price = max(_PRICE * effects.variance, _LEAST_SHARE * (total - effects.squares))
+    return best_switch(levels, weights, activities, literals, price)

@@ -2,6 +2,7 @@ from itertools import combinations, product
 
 import numpy as np
 import pytest
+from distributed import LocalCluster
 
 from ableloop.agent import ensemble, fit_levels, fit_table
 from ableloop.inference import fit
@@ -35,6 +36,16 @@ def steps(path, before, after):
     names = [f"{part}:G{at}" for part in ("before", "after") for at in range(before.shape[1])]
     rows = np.hstack([before, after]).tolist()
     return write_rows(path, [dict(zip(names, row, strict=True)) for row in rows])
+
+
+def test_levels_are_fitted_alike_on_threads_and_on_a_cluster(table):
+    results = read_table(table)
+    with LocalCluster(
+        n_workers=1, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        remote = fit_table(results, cluster=cluster.scheduler_address)
+        assert cluster.workers[0].state.executed_count > 2 * len(GENES)
+    assert remote == fit_table(results, workers=3) == fit_table(results)
 
 
 def test_partial_knock_downs_give_direct_rules_with_levels(table):
