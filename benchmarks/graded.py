@@ -15,7 +15,13 @@ import numpy as np
 from ableloop.agent import ensemble, fit_levels, fit_table
 from ableloop.logic import Report, read_problem, read_table
 from ableloop.logic.formats.tables.grids import write_grid
-from benchmarks.graded_simulations import knock_outs, write_large_screen
+from benchmarks.graded_simulations import (
+    HALF_EFFECTS,
+    SHAPES,
+    knock_outs,
+    write_large_screen,
+    write_titration,
+)
 from benchmarks.harness import print_table
 
 Row = tuple[str, str, str, str]
@@ -85,6 +91,24 @@ def melanoma(data: Path, scratch: Path) -> Iterator[Row]:
     yield "Melanoma, scorecard", plain, "0.050", f"{card.error:.3f}"
 
 
+def doses(data: Path, scratch: Path) -> Iterator[Row]:
+    """Melanoma's drug strengths stand for doses."""
+    header, values = columns(data / "graded/melanoma.csv", ",")
+    drugs = np.array([name.startswith("drug:") for name in header])
+    names = [f"dose:{x[5:]}_inhibitor" if x.startswith("drug:") else f"after:{x}" for x in header]
+    rows = [["endpoint", *row] for row in np.where(drugs, abs(values), values).tolist()]
+    write_grid(path := scratch / "doses.csv", [["kind", *names], *rows])
+    card = fit_table(read_table(path)).scorecard
+    plain = f"mean {card.baselines.mean:.3f}, additive {card.baselines.additive:.3f}"
+    yield "Melanoma with doses, scorecard", plain, "0.050", f"{card.error:.3f}"
+    for shape in SHAPES:
+        tables = (read_table(write_titration(path, shape, seed)) for seed in range(10))
+        found = [fit_levels(table).report.doses for table in tables]
+        misses = [abs(one[x].half_effect / y - 1) for one in found for x, y in HALF_EFFECTS.items()]
+        spread = f"median {np.median(misses):.0%}, worst {max(misses):.0%}"
+        yield f"Error of the half-effect dose, {shape} curves", "", "", spread
+
+
 def sachs(data: Path, scratch: Path) -> Iterator[Row]:
     header, values = columns(data / "graded/sachs.tsv", "\t")
     genes = header[: header.index("cd3_cd28")]
@@ -144,7 +168,7 @@ def screen(_: Path, scratch: Path) -> Iterator[Row]:
     yield "Its regulators", "", "", right
 
 
-PARTS = {part.__name__: part for part in (melanoma, sachs, liver, simulations, screen)}
+PARTS = {part.__name__: part for part in (melanoma, doses, sachs, liver, simulations, screen)}
 
 
 def main() -> None:

@@ -1,9 +1,12 @@
 """Invented graded data with a known wiring."""
 
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 from scipy.special import ndtr
+
+from ableloop.logic.formats.tables.grids import write_grid
 
 SHAPES = {
     "hill": lambda x: x**2 / (1 + x**2),
@@ -12,6 +15,19 @@ SHAPES = {
     "straight": lambda x: min(x / 2, 1),
 }
 """Dose-response curves from 0 to 1, by the dose over that of half effect."""
+HALF_EFFECTS = {"MEKi": 0.4, "AKTi": 1.5}
+
+
+def write_titration(path: Path, shape: str, seed: int = 0) -> Path:
+    """Two drugs at all pairs of seven doses, and a third that does nothing."""
+    rng, doses = np.random.default_rng(seed), (0, 0.03, 0.1, 0.3, 1, 3, 10)
+    rows = [["kind", "dose:MEKi", "dose:AKTi", "dose:dud", *(f"after:{gene}" for gene in "EFGH")]]
+    for pair in product(doses, doses):
+        a, b = (1 - SHAPES[shape](x / y) for x, y in zip(pair, HALF_EFFECTS.values(), strict=True))
+        dud, levels = int(rng.choice(4)), rng.normal(np.array([a, b, a * b, 1 - a]) * 2 - 1, 0.06)
+        rows.append(["endpoint", pair[0], pair[1] or "", dud, *(f"{x:.4f}" for x in levels)])
+    write_grid(path, rows)
+    return path
 
 
 def knock_outs(genes: int, seed: int) -> tuple[np.ndarray, np.ndarray]:

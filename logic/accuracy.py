@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ableloop.logic.comparison import places_in
 from ableloop.logic.dynamics.settling import settle_asynchronously
 from ableloop.logic.network import Network
 from ableloop.logic.records.observations import UNKNOWN, Values
@@ -23,13 +24,9 @@ class EdgeCounts(NamedTuple):
 def edge_counts(report: Report, truth: Network) -> EdgeCounts:
     """The regulators in its rules, whatever their signs. An input has none."""
     ruled = {name: gene for name, gene in report.genes.items() if gene.status != "input"}
-    found = {(source, name) for name, gene in ruled.items() for source in gene.regulators}
-    true = {
-        (truth.genes[source], name)
-        for name, expression in zip(truth.genes, truth.expressions, strict=True)
-        if name in ruled
-        for source in expression.rule().regulators
-    }
+    at = places_in(truth, report.genes)
+    found = {(at[source], at[name]) for name, gene in ruled.items() for source in gene.regulators}
+    true = {(s, at[name]) for name in ruled for s in truth.expressions[at[name]].rule().regulators}
     return EdgeCounts(len(found & true), len(found - true), len(true - found))
 
 
@@ -57,9 +54,9 @@ def values_right(
 
 def _network_of(report: Report, truth: Network) -> Network:
     """The report's rules, over the true model's genes."""
-    places = [truth.genes.index(name) for name in report.genes]
+    places = list(places_in(truth, report.genes).values())
     rules = [Rule((), 0)] * len(truth.genes)
-    for place, rule in zip(places, report.rules(), strict=True):
-        if rule:
+    for name, place, rule in zip(report.genes, places, report.rules(), strict=True):
+        if rule and name == truth.genes[place]:
             rules[place] = rule._replace(regulators=tuple(places[at] for at in rule.regulators))
     return Network.from_rules(truth.genes, rules)

@@ -1,5 +1,7 @@
 """Scoring a report against the true model, by function and never by text."""
 
+from collections.abc import Iterable
+
 from ableloop.logic.equivalence import equivalent
 from ableloop.logic.errors import InputError
 from ableloop.logic.expression import Expression
@@ -7,6 +9,7 @@ from ableloop.logic.formula import expression_of
 from ableloop.logic.network import Network
 from ableloop.logic.records.base import Record
 from ableloop.logic.records.report import Report
+from ableloop.logic.three_levels import HIGH
 
 
 class Comparison(Record):
@@ -16,11 +19,18 @@ class Comparison(Record):
     wrong_certificates: list[str]
 
 
+def places_in(truth: Network, genes: Iterable[str]) -> dict[str, int]:
+    """Where a gene has two levels in the model, both halves of a gene with three stand for it."""
+    places = {gene: at for at, gene in enumerate(truth.genes)}
+    found = {gene: places.get(gene, places.get(gene.removesuffix(HIGH), -1)) for gene in genes}
+    for stranger in (gene for gene, at in found.items() if at < 0):
+        raise InputError(f"The model has no gene {stranger!r}.")
+    return found
+
+
 def compare(report: Report, truth: Network) -> Comparison:
     """Which rules equal the true ones on every state, and which certificates claim too much."""
-    position = {gene: at for at, gene in enumerate(truth.genes)}
-    for stranger in report.genes.keys() - position.keys():
-        raise InputError(f"The model has no gene {stranger!r}.")
+    position = places_in(truth, report.genes)
     names, inexact, at_rest = list(report.genes), [], set()
     for gene, rule in zip(names, report.rules(), strict=True):
         found = rule and rule._replace(

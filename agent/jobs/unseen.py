@@ -5,6 +5,7 @@ import numpy as np
 from ableloop.agent.campaign import Campaign
 from ableloop.agent.snapshot import situation_of
 from ableloop.logic.accuracy import values_right
+from ableloop.logic.comparison import places_in
 from ableloop.logic.network import Network
 from ableloop.logic.records.observations import UNKNOWN, Values, values_of
 from ableloop.protocols.choice import protocol_of
@@ -15,7 +16,7 @@ _DRAWS = 200
 def right_when_unseen(campaign: Campaign, truth: Network) -> float:
     """The share of values. Where every experiment that is drawn has been run, those count."""
     settings, rng = campaign.settings, np.random.default_rng(campaign.settings.seed)
-    drawn, columns = _experiments(campaign), [truth.genes.index(name) for name in campaign.genes]
+    drawn, columns = _experiments(campaign), list(places_in(truth, campaign.genes).values())
     starts, held = np.full((2, len(drawn), len(truth.genes)), UNKNOWN, np.int8)
     starts[:, columns], held[:, columns] = drawn[:, 0], drawn[:, 1]
     starts = np.where(starts == UNKNOWN, rng.integers(0, 2, starts.shape, np.int8), starts)

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import bdtrc
 
 from ableloop.inference.graded.conditions import Floats, Scale
 from ableloop.inference.graded.ranges import LEAST_WELLS, Range, plateau, wells_of
@@ -17,12 +18,18 @@ _CLEAR = 3.0
 """In standard deviations."""
 _UNMOVED = 0.25
 """A reagent that removes less than this share of its gene has left it as it was."""
+_STRAYS, _BY_CHANCE = 0.15, 0.01
+"""Misreading and holds that fail outright may leave this share of held wells reading on. They are
+a matter for the error model, unless so many would seldom come about by chance."""
 
 
 class KnockDown(NamedTuple):
     efficacy: float
     """The share of the gene that was removed."""
     unmoved: bool
+
+
+_FULL = KnockDown(1.0, False)
 
 
 def knock_downs(
@@ -41,11 +48,13 @@ def knock_downs(
 
 def _knock_down(down: Floats, free: Floats, span: Range, amounts: Scale | None) -> KnockDown:
     left, made = (wells[wells > span.off + _CLEAR * span.noise] for wells in (down, free))
-    # A few holds that fail outright are a matter for the error model.
     if len(left) < LEAST_WELLS or 3 * len(left) / len(down) < len(made) / len(free):
-        return KnockDown(1.0, False)
+        return _FULL
     levels = np.array([span.off, level := plateau(left, 0.75, span.noise), span.on])
     low, middle, high = amounts.outward(levels) if amounts else levels
     efficacy = float(np.clip((high - middle) / (high - low), 0, 1))
     error = span.noise * np.sqrt(1 / len(left) + 1 / max(len(made), 1))
-    return KnockDown(efficacy, efficacy < _UNMOVED or bool(span.on - level < _CLEAR * error))
+    if efficacy >= _UNMOVED and span.on - level >= _CLEAR * error:
+        return KnockDown(efficacy, False)
+    strays = bdtrc(len(left) - 1, len(down), _STRAYS) > _BY_CHANCE
+    return _FULL if strays else KnockDown(efficacy, True)

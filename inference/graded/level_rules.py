@@ -19,6 +19,8 @@ from ableloop.logic.rule import Rule
 
 _HALVES, _STEEPNESS = (0.2, 0.35, 0.5), (2, 4)
 """Of responses: the share of a regulator that gives half of one, and Hill's coefficient."""
+LEAST_CONDITIONS = 10
+"""With fewer, too many sets of regulators fit the levels alike."""
 _WIDEST, _BEAM = 4, 8
 _MANY, _SHORTLIST, _TYPICAL = 80, 24, 2
 """Among more literals than this, only so many are fitted: the best at this one shape."""
@@ -109,6 +111,14 @@ class LevelRules:
         """None if no regulator explains enough to pay for itself."""
         if not self._data.free_weights(gene).any():
             return None
+        best = self._best(gene)
+        return _rule_of(best, self._genes) if best.links else None
+
+    def cost(self, gene: int) -> float:
+        """Of its best rule: the misfit, and the price of the regulators."""
+        return self._best(gene).cost
+
+    def _best(self, gene: int) -> _Chain:
         target, always = (
             _Target(self._data, gene, self._reporters[gene]),
             np.ones_like(self._literals[0]),
@@ -118,7 +128,7 @@ class LevelRules:
             longer = (new for chain in beam for new in self._longer(gene, target, chain))
             beam = sorted(longer, key=lambda chain: chain.cost)[:_BEAM]
             best = min([best, *beam], key=lambda chain: chain.cost)
-        return _rule_of(best, self._genes) if best.links else None
+        return best
 
     def _responses(self, gene: int) -> Floats:
         """For each shape. A level that was not read is as it was held, or else halfway."""

@@ -12,6 +12,8 @@ _USUAL_NOISE, _LEAST_NOISE = 0.1, 0.02
 """As shares of a gene's range: where no replicates show the noise, and where there is none."""
 _LEAST_FOLD, _USUAL_FOLD = np.log2([3.3, 10])
 """In doublings. A gene that spans less than the first may never have been off."""
+_APART = 5
+"""In standard deviations, for two levels to be two peaks."""
 
 
 class Range(NamedTuple):
@@ -32,7 +34,7 @@ def ranges_of(held: Values, levels: Floats, doublings: bool) -> dict[int, Range]
         if len(free := wells_of(held, levels, gene, UNKNOWN)) >= LEAST_WELLS:
             noise = _noise(data, gene, np.nanmax(levels[:, gene]) - np.nanmin(levels[:, gene]))
             ranges[gene] = Range(plateau(free, 0.03, noise), plateau(free, 0.97, noise), noise)
-    return _with_backgrounds(ranges) if doublings else ranges
+    return _with_backgrounds(held, levels, ranges) if doublings else ranges
 
 
 def plateau(values: Floats, start: float, noise: float) -> float:
@@ -55,13 +57,36 @@ def _noise(data: Conditions, gene: int, width: float) -> float:
     return float(max(measured if usable else _USUAL_NOISE * width, _LEAST_NOISE * width))
 
 
-def _with_backgrounds(ranges: dict[int, Range]) -> dict[int, Range]:
+def _with_backgrounds(held: Values, levels: Floats, ranges: dict[int, Range]) -> dict[int, Range]:
     """A gene that was never both off and on takes the fold change of those that were."""
     wide = {gene: one for gene, one in ranges.items() if one.on - one.off > _LEAST_FOLD}
-    fold = float(np.median([one.on - one.off for one in wide.values()] or _USUAL_FOLD))
-    low = float(np.median([one.off for one in wide.values()] or -np.inf))
-    return {
-        gene: wide.get(gene)
-        or one._replace(off=one.on - fold, seems_off=abs(one.on - low) < fold / 3)
-        for gene, one in ranges.items()
+    shown = wide | {g: one for g, one in ranges.items() if _was_off(held, levels, g, one)}
+    fold = float(np.median([one.on - one.off for one in shown.values()] or _USUAL_FOLD))
+    lows = {
+        g: plateau(levels[~np.isnan(levels[:, g]), g], 0.03, x.noise) for g, x in ranges.items()
     }
+    fallen = [lows[gene] for gene, one in ranges.items() if one.on - lows[gene] > 2 * fold / 3]
+    low, found = float(np.median(fallen or -np.inf)), {}
+    for gene, one in ranges.items():
+        raised = wells_of(held, levels, gene, 1)
+        seems_off = abs(one.on - low) < fold / 3
+        if len(raised):
+            seems_off = bool(np.median(raised) - one.on > fold / 2)
+        found[gene] = shown.get(gene) or one._replace(off=one.on - fold, seems_off=seems_off)
+    return found
+
+
+def _was_off(held: Values, levels: Floats, gene: int, span: Range) -> bool:
+    """Whether its lower peak is its background, though not far down. A weak knock-down upstream
+    leaves a peak too, but only in wells with a knock-down, and not at the gene's own held level.
+    """
+    low = (held[:, gene] == UNKNOWN) & (abs(levels[:, gene] - span.off) < 2 * span.noise)
+    if span.on - span.off < _APART * span.noise or low.sum() < LEAST_WELLS:
+        return False
+    knocked = (held[:, ~np.isnan(levels).all(axis=0)] == 0).any(axis=1)
+    if (low & ~knocked).sum() >= LEAST_WELLS:
+        return True
+    if len(down := wells_of(held, levels, gene, 0)) < LEAST_WELLS:
+        return False
+    error = span.noise * np.sqrt(1 / len(down) + 1 / low.sum())
+    return bool(abs(np.median(down) - np.median(levels[low, gene])) < 2.5 * error)

@@ -1,35 +1,15 @@
-from itertools import product
 
-import numpy as np
 import pytest
 
 from ableloop.agent import Campaign, check_model, fit_levels, fit_table
 from ableloop.logic import InputError, parse_bnet, read_problem, read_table
-from benchmarks.graded_simulations import SHAPES
+from benchmarks.graded_simulations import SHAPES, write_titration
 from tests.helpers import cli, write_rows
-
-DOSES = [0, 0.03, 0.1, 0.3, 1, 3, 10]
-
-
-def titration(path, shape):
-    """Two drugs, whose effects are half at 0.4 and at 1.5, and one that does nothing."""
-    rng, rows = np.random.default_rng(0), []
-    for a, b in product(DOSES, DOSES):
-        first, second = 1 - SHAPES[shape](a / 0.4), 1 - SHAPES[shape](b / 1.5)
-        levels = np.array([first, second, first * second, 1 - first]) * 2 - 1
-        rows.append(
-            {"kind": "endpoint", "dose:MEKi": a, "dose:AKTi": b or "", "dose:dud": rng.choice(4)}
-            | {
-                f"after:{g}": f"{x + rng.normal(0, 0.06):.4f}"
-                for g, x in zip("EFGH", levels, strict=True)
-            }
-        )
-    return write_rows(path, rows)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_a_curve_is_fitted_whatever_its_shape_and_predicts_other_doses(tmp_path, shape):
-    model = fit_levels(read_table(titration(tmp_path / "t.csv", shape)))
+    model = fit_levels(read_table(write_titration(tmp_path / "t.csv", shape)))
     doses, card = model.report.doses, model.report.scorecard
     assert doses["MEKi"].half_effect == pytest.approx(0.4, rel=0.2)
     assert doses["AKTi"].half_effect == pytest.approx(1.5, rel=0.25)
@@ -41,7 +21,7 @@ def test_a_curve_is_fitted_whatever_its_shape_and_predicts_other_doses(tmp_path,
 
 
 def test_fit_shows_doses_and_skips_no_endpoint(tmp_path):
-    shown = cli("fit", titration(tmp_path / "t.csv", "hill"), "--predict", "MEKi=0.3,AKTi=0")
+    shown = cli("fit", write_titration(tmp_path / "t.csv", "hill"), "--predict", "MEKi=0.3,AKTi=0")
     assert "Half effect at" in shown.stdout and "Skipped line" not in shown.stderr
     with pytest.raises(InputError, match="0 or more"):
         fit_levels(read_table(tmp_path / "t.csv")).predict({"MEKi": -1})

@@ -13,7 +13,7 @@ LEVELS = {"hill": 3, "sigma": 0.2}
 
 def run(path, flaws, **settings):
     lab = LAB | {"replicates": 3, "budget": 96, "readout": "level", "oracle_options": flaws}
-    with simulated(path, CHAIN, **lab, **settings) as campaign:
+    with simulated(path, CHAIN, **lab | settings) as campaign:
         return campaign.run()
 
 
@@ -39,6 +39,17 @@ def test_a_dead_reagent_is_told_from_an_inhibitor(tmp_path):
     assert not working.diagnoses and working.genes["B"].rule == "A"
     cli("export", tmp_path / "drug", "--observations", "--out", table := tmp_path / "t.csv")
     assert "inhibitor" in cli_json("fit", table, "--inputs", "S,T")["genes"]["A"]["note"]
+
+
+def test_a_dead_knock_down_is_not_excused_by_what_holding_its_gene_on_does(tmp_path):
+    report = run(tmp_path, LEVELS | {"efficacy": {"A": 0}}, only_off=[], replicates=1)
+    assert [one.genes for one in report.diagnoses] == [("A",)]
+
+
+@pytest.mark.parametrize("flaws", [{"sigma": 0.1, "fold": 2.5}, {"noise": 0.08}])
+def test_a_narrow_or_noisy_read_out_is_no_fault_of_a_reagent(tmp_path, flaws):
+    report = run(tmp_path, flaws, noise="estimate", readout=None)
+    assert not report.diagnoses and report.genes["B"].rule == "A"
 
 
 def test_a_reagent_declared_an_inhibitor_is_not_called_dead(tmp_path):
