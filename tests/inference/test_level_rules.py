@@ -11,8 +11,8 @@ def test_a_rule_is_found_among_too_many_genes_to_try_them_all():
     held = rng.integers(0, 2, (200, genes)).astype(np.int8)
     held[:, 0] = -1
     levels = held.astype(float)
-    levels[:, 0] = (held[:, 7] | held[:, 42]) & ~held[:, 99] & 1
+    levels[:, 0] = held[:, 7] | held[:, 42] | (1 - held[:, 99])
     levels[:, 0] += rng.normal(0, 0.1, len(held))
     reporters = {0: Reporter(OFF_OR_ON, doublings=False, left=0)}
     found = LevelRules(Conditions.of(held, levels, {}), reporters, {}).rule(0)
-    assert found == Rule.from_outputs((7, 42, 99), "01110000")
+    assert found == Rule.from_outputs((7, 42, 99), "11110111")
