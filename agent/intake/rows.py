@@ -17,7 +17,9 @@ def note(row: Result, column: str) -> str:
 
 def own_notes(state: State, row: Result, request: Request | None) -> dict[str, str]:
     """The notes, less what the sheet said when it was issued."""
-    asked = Query.of(request, state.genes, campaign=state.tag) if request and row.notes else None
+    if request is None or request.record or not row.notes:  # a table has plates of its own
+        return dict(row.notes)
+    asked = Query.of(request, state.genes, campaign=state.tag)
     return {
         key: text
         for key, text in row.notes.items()
