@@ -38,7 +38,7 @@ def test_sif_and_csv_say_the_same(tmp_path, name, text):
     [
         ("A,B,up,", "sign is 'up'"),
         (",B,,A &", "rule ends"),
-        (",B,,", "not one of"),
+        (",B,,", "name is missing"),
     ],
 )
 def test_a_bad_prior_gives_its_line(tmp_path, line, complaint):
