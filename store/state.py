@@ -1,5 +1,6 @@
 """A campaign's state, which is only ever a fold of its events."""
 
+from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -284,7 +285,7 @@ class State:
     def _still_aside(self) -> list[Diagnosis]:
         """Each cause once, with the wells that have not been restored."""
         found: dict[str, Diagnosis] = {}
-        for one in self.set_aside:
+        for one in self._by_last_cause():
             earlier = found[one.message].wells if one.message in found else ()
             wells = [name for name in (*earlier, *one.wells) if name in self.retracted]
             if one.genes:
@@ -293,3 +294,12 @@ class State:
             if wells:
                 found[one.message] = one.model_copy(update={"wells": tuple(wells)})
         return list(found.values())
+
+    def _by_last_cause(self) -> Iterator[Diagnosis]:
+        """Wells that seemed to be swapped belong to their plate, if that has since proved bad."""
+        bad = (one for one in self.set_aside if one.kind == "bad-plate")
+        plates = {self.requests[one.wells[0]].plate: one for one in bad}
+        for one in self.set_aside:
+            own = {self.requests[name].plate for name in one.wells if one.kind == "bad-wells"}
+            whole = plates.get(own.pop()) if len(own) == 1 else None
+            yield whole.model_copy(update={"wells": one.wells}) if whole else one

@@ -84,7 +84,21 @@ def _one_sided(
         _surprise(*groups).max() > _CELL and inequality(*groups[:2]) > _ROW + tests
         for groups, tests in ((sides, 0), (in_row, np.log(len(errors) / 2)))
     )
-    return doubtful, bool(erratic)
+    return doubtful, bool(erratic or _has_a_quiet_half(rule, errors, totals, usual))
+
+
+def _has_a_quiet_half(rule: Rule, *by_row: NDArray[np.number]) -> bool:
+    """Whether the gene errs as others do at one value of a regulator, and far more at the other.
+
+    A rule that was fitted to such errors has some in both of its outputs.
+    """
+    for j in range(rule.width):
+        halves = np.array([np.bincount(np.arange(len(x)) >> j & 1, x, 2) for x in by_row])
+        shown = _surprise(*halves)
+        quiet = shown.min() < _QUIET and halves[1].min() > _ENOUGH / 2
+        if quiet and shown.max() > _BEYOND_DOUBT and inequality(*halves[:2]) > _CELL:
+            return True
+    return False
 
 
 def _surprise(

@@ -26,7 +26,7 @@ Rules = Sequence[Rule | None]
 
 _ODD, _SUSPECT, _BAD_WELL, _BAD_PLATE = 5.0, 7.0, 10.0, 20.0
 """In nats. Of sound wells, one in 600 is odd, one in 5,000 suspect and one in 100,000 bad."""
-_UNLIKELY = 0.15  # a read-out with a higher chance is nothing against a well
+_UNLIKELY = 0.25  # a read-out with a higher chance is nothing against a well
 _LEAST_WELLS = 3  # fewer are judged one by one
 _MANY = 0.3  # of a plate's wells; were they sound, so many would never be outvoted
 _REPEATABLE = 0.33  # the share of repeats that differ where a fifth of read-outs are flipped
@@ -80,7 +80,7 @@ class WellCheck:
             mixed = refuted or (suspicions[wells].sum() > 0 and self._is_mixed_up(wells))
             if mixed and self._are_repeatable(~wells):
                 yield self._diagnosis("bad-plate", wells, f"Plate {name} {self._mix_up(wells)}.")
-            if self.suspects[wells].sum() >= _LEAST_WELLS + 1:  # it may yet prove bad as a whole
+            if self.suspects[wells].sum() > _LEAST_WELLS:  # it may yet prove bad as a whole
                 crowded |= wells
         sparse = self._outvoted(_ODD) & ~crowded
         if (wells := self._misplaced(sparse)).any() and self._are_repeatable(~wells):
@@ -103,12 +103,12 @@ class WellCheck:
         if self._evidence.model.usual.really_on or self.suspects.sum() <= _LEAST_WELLS:
             return {}
         wells = self._outvoted(_SUSPECT)
-        if wells.sum() <= _LEAST_WELLS or len(set(self._layout.plates[wells])) < _LEAST_WELLS:
+        if wells.sum() <= _LEAST_WELLS or len(set(self._layout.plates[wells])) < 2:
             return {}
         inside, outside = (self._errors[among].sum(axis=0) for among in (wells, ~wells))
         rate = (outside + 1) / (self._read[~wells].sum(axis=0) + 2)
         genes = (inside > 1) & (surprise(inside, self._read[wells].sum(axis=0), rate) > _SUSPECT)
-        if 2 * genes.sum() >= len(genes):  # it acts on most genes, so no error there is chance
+        if 4 * genes.sum() >= len(genes):  # it acts on many genes, so no error there is chance
             genes = inside > 0
         return {
             gene: np.flatnonzero(wells & self._errors[:, gene]).tolist()
@@ -126,10 +126,13 @@ class WellCheck:
         return self._unlikely(self._after, self._chances[0])
 
     def _surprise(self, errors: Flags) -> Floats:
-        rarer = np.minimum(self._chances[0], 1 - self._chances[0])
-        judged = (rarer < _UNLIKELY).sum(axis=1)
-        expected = np.where(rarer < _UNLIKELY, rarer, 0).sum(axis=1)
-        return surprise(errors.sum(axis=1), judged, expected / np.maximum(judged, 1))
+        """Of each well's errors. Genes that should read off and on err at different rates."""
+        found = np.zeros(len(errors))
+        for chances in self._chances[0], 1 - self._chances[0]:
+            judged = chances < _UNLIKELY
+            count, expected = judged.sum(axis=1), np.where(judged, chances, 0).sum(axis=1)
+            found += surprise((errors & judged).sum(axis=1), count, expected / np.maximum(count, 1))
+        return found
 
     def _outvoted(self, bar: float = _BAD_WELL) -> Flags:
         """The wells with too many errors that at least two repeats of the well do not have."""

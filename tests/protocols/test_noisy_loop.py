@@ -84,10 +84,9 @@ def test_missing_read_outs_cost_little(tmp_path):
 def test_a_hidden_regulator_is_unexplained_variation(tmp_path, true, stated):
     ring = "".join(f"G{n}, G{(n + 1) % 8}\n" for n in range(8))
     network = parse_bnet(ring + "X, G0 & H\nY, G1 | G2 & H")
-    report, _ = run(tmp_path, network, {"noise": true, "hidden": ["H"]}, noise=stated, budget=1500)
-    assert report.counts()["certified"] == 8
-    assert "certified" not in (report.genes["X"].status, report.genes["Y"].status)
-    assert "not measured" in report.genes["X"].note + report.genes["Y"].note
+    report, _ = run(tmp_path, network, {"noise": true, "hidden": ["H"]}, noise=stated)
+    assert report.counts() == {"certified": 8, "conflicting": 2} and report.observations < 400
+    assert all("not measured" in report.genes[gene].note for gene in "XY")
     assert compare(report, network).inexact == ["X", "Y"]
 
 
