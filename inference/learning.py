@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ableloop.inference.evidence.estimation import LEAST_NOISE, estimated, first_guess
-from ableloop.inference.evidence.mishaps import mishaps_in
+from ableloop.inference.evidence.mishaps import mishaps_in, tally_of
 from ableloop.inference.evidence.weighted import Evidence
 from ableloop.inference.search.rule_costs import width_costs
 from ableloop.logic.records.faults import ErrorModel, ErrorRates
@@ -21,6 +21,7 @@ Search = Callable[[Evidence, Rules], Rules]
 _PASSES = 6  # of searching and estimating; most need one, and a poor start settles within five
 _CLEARLY_SHORTER = 10.0  # bits, or odds of a thousand to one
 _STICKY = 0.4  # of genes change in a well; without a lag, about half do
+_PROMPT = 0.1  # of the changes that are due may be missed, which misreading explains
 _MISLEADING = 0.03
 """A change of rate by this much can change which rule fits best."""
 
@@ -47,6 +48,7 @@ def learned(
         best = _alternated(evidence, stated, search, earlier)
     copies = _erring_copies(best)
     widespread = copies >= max(1, evidence.genes / 4) and _share_changed(evidence) < _STICKY
+    widespread = widespread and not _are_prompt(best)
     if not (best.evidence.model.usual.lag or evidence.at_rest) and (series or widespread):
         rival = _lagging(evidence, stated, search)
         # In a series, a gene that copies itself but for a few changes has the burden of proof.
@@ -80,6 +82,17 @@ def _erring_copies(found: Learned) -> int:
         for gene, rule in enumerate(rules)
         if rule and not evidence.exact
     )
+
+
+def _are_prompt(found: Learned) -> bool:
+    """Whether many genes follow other genes alone, and change nearly whenever they are due to."""
+    evidence, rules = found
+    led = [(g, r) for g, r in enumerate(rules) if r and r.width and g not in r.regulators]
+    if len(led) < evidence.genes / 4:
+        return False
+    tally = np.sum([tally_of(evidence, *pair) for pair in led], axis=(0, 4))
+    stayed, changed = tally[0, 1, 0] + tally[1, 0, 1], tally[1, 1, 0] + tally[0, 0, 1]
+    return bool(stayed < _PROMPT * (stayed + changed))
 
 
 def _lagging(evidence: Evidence, stated: float | None, search: Search) -> Learned:

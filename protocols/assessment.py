@@ -41,7 +41,7 @@ def assess(
     doubts: Doubts,
 ) -> Assessment:
     """`closing` says that no more evidence will come, so there is nothing to wait for."""
-    findings, risks, waiting = list(situation.findings), dict[int, float](), set[int]()
+    findings, risks, waiting = list(situation.findings), dict[int, float](), False
     for gene, (old, new) in enumerate(zip(earlier, situation.findings, strict=True)):
         if new.rule is None:
             continue
@@ -51,9 +51,12 @@ def assess(
         elif new.status == "unique":
             awaiting = review.failed or ("hidden-regulators",)
             findings[gene] = new.model_copy(update={"awaiting": awaiting})
-            if not review.failed:
+            if review.failed:
+                continue
+            if closing or not _lacks_random_states(protocol, review):
                 risks[gene] = _risk(protocol, review)
-                waiting |= {gene} if review.audit(RandomStates).usual_shortfall else set()
+            else:
+                waiting = True
     certificates = {}
     for gene in _due(protocol, situation, findings, risks, waiting, closing):
         certificates[gene] = certificate_of(protocol, protocol.review(situation, gene), risks[gene])
@@ -65,6 +68,10 @@ def assess(
 def _risk(protocol: Protocol, review: Review) -> float:
     weighed = HiddenRegulators in protocol.audits
     return review.audit(HiddenRegulators).audited().risk if weighed else 0.0
+
+
+def _lacks_random_states(protocol: Protocol, review: Review) -> bool:
+    return RandomStates in protocol.audits and bool(review.audit(RandomStates).usual_shortfall)
 
 
 def _stands(protocol: Protocol, review: Review, doubts: Doubts) -> bool:
@@ -96,20 +103,31 @@ def _due(
     situation: Situation,
     findings: list[Finding],
     risks: dict[int, float],
-    waiting: set[int],
+    waiting: bool,
     closing: bool,
 ) -> list[int]:
-    """The genes whose risk allows a certificate now. Those `waiting` lack their random states.
+    """The genes whose risk allows a certificate now. `waiting` says that some lack random states.
 
     Nobody waits for a constant, a failed reporter, or a gene far wider than all the others.
     """
     if HiddenRegulators not in protocol.audits:
         return list(risks)
-    limit, usual = situation.design.risk_limit, situation.wiring.widest
-    awaited = {g for g, f in enumerate(findings) if f.unsettled and len(f.regulators) <= usual}
-    awaited -= {g for g, f in enumerate(findings) if f.table in ("0", "1")} | situation.silent
-    if closing or awaited <= risks.keys() - waiting:
+    limit = situation.design.risk_limit if closing else situation.risk_limit()
+    usual = situation.wiring.widths.widest
+    awaited = {g for g, f in enumerate(findings) if _is_far(f) and len(f.regulators) <= usual}
+    if closing or not (awaited - situation.silent or waiting):
         certified = [found.risk for found in findings if found.status == "certified"]
         if len(accepted := acceptable(risks, certified, limit)) == len(risks) or closing:
             return accepted
-    return [gene for gene, risk in risks.items() if risk <= _EARLY * limit and gene not in waiting]
+    return [
+        gene
+        for gene, risk in risks.items()
+        if risk + protocol.review(situation, gene).audit(HiddenRegulators).unsampled
+        <= _EARLY * limit
+    ]
+
+
+def _is_far(found: Finding) -> bool:
+    """Whether many wells are yet to come for its sake."""
+    unconfirmed = found.status == "open" or "confirmation" in found.awaiting
+    return found.unsettled and unconfirmed and found.table not in ("0", "1")

@@ -9,7 +9,7 @@ from ableloop.inference.evidence.columns import row_contexts
 from ableloop.inference.kernels import Counts
 from ableloop.protocols.audits.errors import Variation
 from ableloop.protocols.audits.one_regulator import SwapOne
-from ableloop.protocols.audits.trial import Stability
+from ableloop.protocols.audits.trial import TwoRounds
 from ableloop.protocols.base import Protocol
 from ableloop.protocols.benches.base import Bench, Planned
 from ableloop.protocols.planning.demands import Demands, any_state
@@ -23,7 +23,7 @@ _ROUND = 75  # the cap of their Table 9
 
 class Paper(Protocol):
     name = "paper"
-    audits = SwapOne, Variation, Stability
+    audits = SwapOne, Variation, TwoRounds
 
     def first_size(self, situation: Situation) -> int:
         return _WARM_START
@@ -49,7 +49,9 @@ class Paper(Protocol):
         if not asked and not len(pending):
             yield from for_unread_genes(situation, bench)
             unstable = (g for g, f in enumerate(situation.findings) if "stability" in f.awaiting)
-            if any(self.review(situation, g).audit(Stability).wants().rounds for g in unstable):
+            if any(
+                self.review(situation, g).audit(TwoRounds).wants().fresh_states for g in unstable
+            ):
                 yield from islice(screen(bench, "Confirms the rules on a fresh state"), SMALL_ROUND)
 
     def _pool(self, situation: Situation, bench: Bench) -> Iterator[tuple[Counts, str]]:

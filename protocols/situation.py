@@ -24,6 +24,8 @@ PATIENCE = 32
 """After this many fruitless tries, a piece of evidence counts as beyond the oracle. A bench that
 loses two thirds of its read-outs fails so often in a row once in 400,000 times."""
 
+_FULL_RISK_FROM = 200  # wells
+_DEARER = 14  # for each unit of noise: at 5%, a campaign takes about 1.7 times the wells
 _LARGE = 100  # genes; from here, keeping every gene's audits in memory costs more than redoing them
 
 
@@ -81,6 +83,16 @@ class Situation:
     def large(self) -> bool:
         """Whether the genes are too many to weigh each one as a missed regulator of each other."""
         return self.genes > _LARGE
+
+    def risk_limit(self, more_wells: int = 0) -> float:
+        """While wells are few, a few more lower the risk a lot. So it is then held lower."""
+        wells = max(1, len(self.evidence.observations) + more_wells)
+        return self.design.risk_limit * min(1.0, wells / _FULL_RISK_FROM)
+
+    @property
+    def dearness(self) -> float:
+        """About how many of these wells do the work of an exact one."""
+        return 1 + _DEARER * self.evidence.model.usual.noise
 
     @cached_property
     def barred(self) -> Values:

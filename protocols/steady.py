@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain, islice
 
+from ableloop.protocols.audits.trial import Stability, TwoRounds
 from ableloop.protocols.base import Protocol
 from ableloop.protocols.benches.base import Bench, Planned
 from ableloop.protocols.benches.settled import SettledBench
@@ -25,7 +26,8 @@ _ALLOWANCE = 1000  # wells, which is what a lab will spend unless its budget say
 
 class Steady(Protocol):
     name = "steady"
-    audits = Default.audits
+    audits = tuple(TwoRounds if audit is Stability else audit for audit in Default.audits)
+    """At rest many wells end alike, so one round of them shows too little."""
 
     def bench(self, situation: Situation) -> Bench:
         return SettledBench(situation, situation.rng("round", situation.rounds))
@@ -85,9 +87,7 @@ class Steady(Protocol):
             drawn = max((one.wants.random_states for one in aims), default=0)
         planned += covering_round(bench, aims, size - len(planned) - min(drawn, size // 2))
         unique = [one.wants for one in aims if not len(one.cells.owner)]
-        fresh = max(
-            (max(w.fresh_states, min(w.rounds, 1), w.random_states) for w in unique), default=0
-        )
+        fresh = max((max(w.fresh_states, w.random_states) for w in unique), default=0)
         drawn = max(
             drawn * bool(planned), min(fresh, size - len(planned)) - len(bench.waiting.names)
         )

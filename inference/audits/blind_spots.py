@@ -12,14 +12,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ableloop.inference.audits.exceptions import MAX_HIDDEN, exception_odds, hiding
 from ableloop.inference.evidence.columns import flags_of
 from ableloop.inference.evidence.weighted import Evidence
 from ableloop.inference.kernels import Counts, Floats, Words, count_literals, helper, kernel
-from ableloop.inference.search.rule_costs import NEW_LAYER, activator_chance, width_odds
+from ableloop.inference.search.rule_costs import Widths, activator_chance
 from ableloop.logic.monotone import boundary
 from ableloop.logic.rule import Rule, cofactors
 
-MAX_HIDDEN = 7  # the prior leaves wider exceptions under a thousandth of the risk
 _TEMPER = (0.0, 0.05), (1.0, 0.6)
 """From a class's error rate to the share of its weight that counts. Plain likelihood ratios have
 mean 1, so where errors are common they would keep a sum of them from falling."""
@@ -29,13 +29,8 @@ _LONGEST_DEFICIT = 20
 _LIKELIHOODS = np.r_[2 ** (-_STEP * np.arange(-_LONGEST_DEFICIT, 67)), 0]
 """A rival's odds by the lead against it. Below one in 100,000 they add nothing to a risk."""
 _OUTRIGHT = np.r_[np.ones(_LONGEST_DEFICIT + 1), 0]
-_USUAL_WIDEST = 5
-"""Rules this wide are expected in any network, even if none has been seen yet."""
 _SCEPTIC = 5
 """One draw in this many takes every gene and sign as equally likely, in case the prior misleads."""
-_BEYOND_WIDEST = (0.4, 0.5)
-"""Each regulator beyond the network's widest rule so far makes a rival this much less likely. The
-second is for a rule that is wide already, or in a network that has an unusually wide one."""
 
 
 class Blind(NamedTuple):
@@ -54,19 +49,20 @@ def blind_spots(
     gene: int,
     rule: Rule,
     odds: Floats,
-    widest: int,
+    widths: Widths,
     draws: int,
     rng: np.random.Generator,
 ) -> Blind:
     """Draw about `draws` contexts, and keep those in which some rival survives.
 
-    `odds` and `widest` are the wiring's.
+    `odds` and `widths` are the wiring's.
     """
     suspects = evidence.suspects(gene, rule)
     suspects[evidence.halves(rule.regulators)] = False  # the add-one audit sees to those
     width = rule.width or int(evidence.is_known_constant(gene, rule))  # as sound as a narrow rule
     hidden = min(MAX_HIDDEN, int(suspects.sum()))
-    sizes, masses = _strata(width, max(widest, rule.width, _USUAL_WIDEST), hidden, draws)
+    sizes, masses = _strata(width, widths, hidden, draws)
+    masses = masses * hiding(evidence, gene, rule)
     uniform = rng.random((len(sizes), MAX_HIDDEN))
     cumulative, outputs = _boundary(rule.table, rule.width)
     odds = np.stack([odds, np.ones_like(odds)]) * suspects
@@ -106,13 +102,10 @@ def refutation(evidence: Evidence, gene: int, rule: Rule) -> float:
 
 
 @lru_cache(maxsize=1024)
-def _strata(width: int, widest: int, hidden: int, draws: int) -> tuple[Counts, Floats]:
+def _strata(width: int, widths: Widths, hidden: int, draws: int) -> tuple[Counts, Floats]:
     """For each draw, its number of hidden regulators and its share of their prior odds."""
     sizes = np.arange(1, hidden + 1)
-    odds = width_odds(width + sizes * 1.0) / width_odds(np.array([width * 1.0]))
-    odds *= np.minimum(1, 2 * NEW_LAYER * (1 - NEW_LAYER) ** (sizes - 2.0))
-    decay = _BEYOND_WIDEST[widest > _USUAL_WIDEST or width >= _USUAL_WIDEST]
-    odds *= decay ** np.maximum(0, width + sizes - widest)
+    odds = exception_odds(width, widths, sizes)
     effort = np.sqrt(odds) * np.where(sizes == 1, 0.2, 1)
     counts = np.ceil(draws * effort / 2).astype(np.int64)
     return np.repeat(sizes, counts), np.repeat(odds / counts, counts)

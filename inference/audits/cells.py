@@ -15,6 +15,9 @@ from ableloop.inference.evidence.weights import row_margin, wells_for
 from ableloop.inference.kernels import Counts
 from ableloop.logic.rule import Rule
 
+_CELL_MARGIN = 3.5
+"""Bits, or odds of eleven to one. What is left of such a rival counts towards the rule's risk."""
+
 
 class Swap(NamedTuple):
     """A rule with `added` for `dropped` fits. Reading `row` with `added` at `value` tests it."""
@@ -29,12 +32,12 @@ def shortfalls(evidence: Evidence, gene: int, rule: Rule, depth: int = 1) -> NDA
     """Shape (rows, value, genes): how many more agreeing read-outs each cell needs."""
     agree, against = evidence.cell_support(gene, rule)
     short = np.maximum(depth - agree.sum(axis=0, dtype=np.int32), 0)
-    if not evidence.exact:  # a row's margin, shared between the two values of the other gene
+    if not evidence.exact:
         weights = evidence.weights(gene, rule)
         leads = (agree * weights.agree[..., None] - against * weights.against[..., None]).sum(0)
         gains = np.repeat(evidence.gains(gene, rule)[:, None], 2 * evidence.genes, axis=1)
         gains[:, [gene, evidence.genes + gene]] = weights.gain[[0, -1]].T
-        short = np.maximum(short, wells_for(row_margin(rule.width) / 2 - leads, gains))
+        short = np.maximum(short, wells_for(_CELL_MARGIN - leads, gains))
     if evidence.monotone:
         short *= flags_of(evidence.needed(rule), len(short))[:, None]
     cells = np.asarray(short.reshape(len(short), 2, -1) * evidence.suspects(gene, rule), np.int32)

@@ -8,6 +8,7 @@ from ableloop.inference.search.covers import least_cost
 from ableloop.inference.search.decision_lists import find_lists
 from ableloop.inference.search.pool import Pool
 from ableloop.inference.search.supports import find_supports
+from ableloop.logic.rule import Rule
 
 # Wider beams found no more published rules, and narrower ones missed some.
 _LIST_BEAM = 32
@@ -27,6 +28,8 @@ def search(pool: Pool) -> None:
         return  # no narrower rule on other genes would fit so many rows by chance
     if pool.hint:
         extend(pool, pool.hint.regulators)
+        if not evidence.exact and _has_lasted(pool):
+            return
     extend(pool, ())
     if not pool.found and not evidence.contradiction(gene):
         extend(pool, (), _WIDE_BEAM)
@@ -77,9 +80,19 @@ def _widest_rival(pool: Pool) -> int:
 
 def _reach(pool: Pool) -> int:
     """A rule that errs no more than expected leaves little for a wider one to explain."""
-    rule, evidence = min(pool.found).rule, pool.evidence
-    agree, against = evidence.class_support(pool.gene, rule)
-    expected = ((agree + against) * evidence.weights(pool.gene, rule).miss).sum()
-    if against.sum() > expected + np.sqrt(expected):
-        return rule.width + _NOISY_REACH
-    return rule.width + (pool.count > 1)
+    rule = min(pool.found).rule
+    return rule.width + (_NOISY_REACH if _errs_too_often(pool, rule) else pool.count > 1)
+
+
+def _has_lasted(pool: Pool) -> bool:
+    """Whether the earlier guess is still the best, and the read-outs favour its every row."""
+    rule = min(pool.found).rule
+    if rule != pool.hint or _errs_too_often(pool, rule):
+        return False
+    return bool(pool.evidence.leads(pool.gene, rule).min() > 0)
+
+
+def _errs_too_often(pool: Pool, rule: Rule) -> bool:
+    agree, against = pool.evidence.class_support(pool.gene, rule)
+    expected = ((agree + against) * pool.evidence.weights(pool.gene, rule).miss).sum()
+    return bool(against.sum() > expected + np.sqrt(expected))

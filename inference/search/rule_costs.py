@@ -1,11 +1,12 @@
 """What published rules look like, as description lengths in bits.
 
-The constants are rounded frequencies over the rules of the Biodivine Boolean Models (Pastva et
-al. 2023) that lie outside the core cohort. They order guesses and weigh risks; no certificate's
-table depends on them.
+The constants are rounded frequencies over rules of the Biodivine Boolean Models (Pastva et al.
+2023): those outside the core cohort, or for `Widths` those of every second model. They order
+guesses and weigh risks; no certificate's table depends on them.
 """
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,10 +28,27 @@ NOT_NESTED = 4.0
 NOT_MONOTONE = 6.0
 """The further cost of a regulator that activates in one context and inhibits in another."""
 
+USUAL_MEAN = 2.0
+_BY_WIDTH, _BY_MEAN, _EACH, _EACH_BEYOND = -0.89, 1.76, -0.30, -0.49
+
 
 def width_odds(widths: Floats) -> Floats:
     """How common rules with these numbers of regulators are, against those with one."""
     return np.where(widths == 0, CONSTANT, np.maximum(widths, 1) ** -1.1 * 0.85 ** (widths - 1))
+
+
+class Widths(NamedTuple):
+    """How many regulators the genes of one network have, as far as is known."""
+
+    mean: float
+    widest: int
+
+    def odds(self, widths: Floats) -> Floats:
+        """As `width_odds`, within this network. `benchmarks.priors` fits the four constants."""
+        some = np.maximum(widths, 1)
+        logs = (_BY_WIDTH + _BY_MEAN * np.log(self.mean / USUAL_MEAN)) * np.log(some)
+        logs += _EACH * (some - 1) + _EACH_BEYOND * np.maximum(0, some - self.widest)
+        return np.where(widths == 0, CONSTANT, np.exp(logs))
 
 
 @lru_cache(maxsize=64)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from ableloop.inference.evidence.weighted import Evidence
 from ableloop.inference.kernels import Counts, Floats
+from ableloop.inference.search.rule_costs import USUAL_MEAN, Widths
 from ableloop.logic.monotone import signs_of_rule
 from ableloop.logic.rule import Rule
 
@@ -24,19 +25,16 @@ _PUBLISHED = 4.0  # a refuted rule has most of its regulators right, so its repa
 _RECIPROCAL = 1.7
 _MOST_SHARE = 0.25  # so that among few genes, a regulator that no row needs is never free
 _OUTLIER = 2  # one rule far wider than all the others says little about them
+_USUAL_RULES = 5  # are counted in with a network's own, so that a few genes prove little
 _SELF = (0.005, 0.09)  # the share of inhibitors and of activators that are the gene itself
 
 
 class Wiring:
-    """The current guess at every gene's rule, None where there is none.
-
-    `widest` is the most regulators that a gene of this network usually has.
-    """
+    """The current guess at every gene's rule, None where there is none."""
 
     def __init__(self, rules: Sequence[Rule | None]) -> None:
         self.rules = rules
-        *_, second, first = sorted([0, 0, *(rule.width for rule in rules if rule)])
-        self.widest = min(first, second + _OUTLIER)
+        self.widths = widths_of([rule.width for rule in rules if rule])
         self._edges: dict[int, list[tuple[int, int]]] = defaultdict(list)
         self._targets: dict[int, list[int]] = defaultdict(list)
         self._degrees = np.zeros((2, len(rules)), np.int64)
@@ -80,6 +78,12 @@ class Wiring:
             for edge in self._edges[target]:
                 shared[edge] = max(shared.get(edge, 0), overlap - (edge[1] in own))
         return shared
+
+
+def widths_of(widths: Sequence[int]) -> Widths:
+    *_, second, first = sorted([0, 0, *widths])
+    some = [*filter(None, widths), *[USUAL_MEAN] * _USUAL_RULES]
+    return Widths(round(sum(some) / len(some), 1), min(first, second + _OUTLIER))
 
 
 def regulator_odds(evidence: Evidence, gene: int, wiring: Wiring | None) -> Floats:

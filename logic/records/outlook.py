@@ -9,13 +9,10 @@ from ableloop.logic.records.claims import Finding
 from ableloop.logic.records.plates import SHAPES
 
 _SPREAD = 1.4  # either way, so that the range of the whole cost spans under a factor of two
-_TYPICAL = 0.75  # of the usual cost, which is generous so that no sound campaign is stopped
+_TYPICAL = 0.67  # of the usual cost, which is generous so that no sound campaign is stopped
 _LAST_WELLS = 12  # a rule that has just changed still has to be confirmed
 _GROWTH, _LAST_ROUNDS = 1.6, 1  # once rules last, a round multiplies the data by about this
-_WITH_ERRORS = (
-    1.2,
-    21.0,
-)  # the cost over that of exact data: at the least, and for each unit of noise
+_WITH_ERRORS = 1.2, 21.0  # times the cost of exact data: at least, and for each unit of noise
 
 
 def usual_cost(genes: int, width: int) -> tuple[float, float]:

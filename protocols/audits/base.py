@@ -35,7 +35,6 @@ class Wants(NamedTuple):
     blind_spots: Callable[[], tuple[Demands, Demands]] | None = None
     """Gives the sample that is audited, and another to aim at. They are dear to draw."""
     repeats: tuple[Repeat, ...] = ()
-    rounds: int = 0
     fresh_states: int = 0
     random_states: int = 0
 
@@ -47,7 +46,7 @@ class Wants(NamedTuple):
             self.tests + other.tests,
             self.blind_spots or other.blind_spots,
             self.repeats + other.repeats,
-            *map(max, self[-3:], other[-3:]),
+            *map(max, self[-2:], other[-2:]),
         )
 
 

@@ -1,5 +1,6 @@
 """The audits of read-outs that go against a rule. Exact data pass them all at once."""
 
+from collections.abc import Iterator
 from math import floor
 
 import numpy as np
@@ -54,7 +55,9 @@ class Strays(Audit):
         return not self._unexpected()
 
     def wants(self) -> Wants:
-        doubted = self._unexpected() if self.finding.status == "unique" else ()
+        """Until the noise is known, they may all turn out to be usual."""
+        timely = self.finding.status == "unique" and self.situation.noise is not None
+        doubted = self._unexpected() if timely else ()
         return Wants(repeats=tuple(outvoting(self, stray) for stray in doubted))
 
     def remedy(self) -> str:
@@ -128,6 +131,15 @@ class Rivals(Audit):
         rng = self.situation.rng("rivals", self.gene, self.situation.rounds)
         gain = 2 * self.evidence.gains(self.gene, self.rule).min()  # in its two contexts
         rivals = {rival: float(np.ceil(bits / gain)) for rival, bits in self._close().items()}
-        return Wants(
-            tests=(tests_between(self.gene, self.rule, rivals, self.situation.genes, rng),)
-        )
+        tests = tests_between(self.gene, self.rule, rivals, self.situation.genes, rng)
+        return Wants(tests=(tests,), repeats=tuple(self._repeats()))
+
+    def _repeats(self) -> Iterator[Repeat]:
+        """Many rivals rest on the same few errors. Near the end, repeats refute them all."""
+        if 2 * len(self.situation.certificates) < self.situation.genes or not self._close():
+            return
+        closest = max(self._close().items(), key=lambda pair: pair[1])[0]
+        explained = self.evidence.votes(self.gene, closest) > 0
+        for stray in self.review.audit(Strays).found():
+            if explained[stray.observation] and stray.wells == 1:
+                yield outvoting(self, stray)._replace(times=1)

@@ -5,12 +5,14 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ableloop.inference.audits.blind_spots import Blind, blind_spots
+from ableloop.inference.audits.exceptions import unsampled_risk
 from ableloop.logic.records.claims import WORST_GENE
 from ableloop.protocols.audits.base import Audit, Wants, remembered
 from ableloop.protocols.planning.demands import Demands
 
 _DRAWS = 3000  # for all genes together, which fixes their mean risk to within about a tenth
-_LEAST_DRAWS = 64  # for one gene, so that each number of hidden regulators has a few
+_USUAL_DRAWS = 64  # for one gene, so that each number of hidden regulators has a few
+_MOST_DRAWS = 64_000  # for all genes; each draw is tested against every gene, so they are dear
 
 
 class HiddenRegulators(Audit):
@@ -22,6 +24,10 @@ class HiddenRegulators(Audit):
     def audited(self) -> Blind:
         """It is the same sample in every round, so that waiting for luck gains nothing."""
         return self._spots(self.situation.rng("audit", self.gene))
+
+    @property
+    def unsampled(self) -> float:
+        return unsampled_risk(self.evidence, self.gene, self.rule, self.situation.wiring.widths)
 
     @property
     def passed(self) -> bool:
@@ -40,8 +46,9 @@ class HiddenRegulators(Audit):
         odds = wiring.odds(self.gene)
         if belief := self.evidence.belief(self.gene, self.rule):
             odds = belief.weigh(odds)
-        draws = max(_LEAST_DRAWS, _DRAWS // self.situation.genes)
-        return blind_spots(self.evidence, self.gene, self.rule, odds, wiring.widest, draws, rng)
+        genes = self.situation.genes
+        draws = max(_DRAWS // genes, min(_USUAL_DRAWS, _MOST_DRAWS // genes))
+        return blind_spots(self.evidence, self.gene, self.rule, odds, wiring.widths, draws, rng)
 
 
 def acceptable(risks: Mapping[int, float], certified: Sequence[float], limit: float) -> list[int]:

@@ -12,6 +12,7 @@ from ableloop.protocols.audits.errors import outvoting
 from ableloop.protocols.situation import PATIENCE
 
 STABLE_ROUNDS = 2  # as in Algorithm 1 of Phua and Ten
+_STABLE_WELLS = 16  # about what two small rounds hold
 _CONFIRMING_STATES = 8  # a rule that is wrong in a third of its states fails 19 times in 20
 _USUAL_RANDOM_STATES = 6  # they cost a few wells in a hundred, and give a bound of 40%
 
@@ -47,19 +48,31 @@ class _Trial(Audit):
         return bool(misses >= PATIENCE * (1 + len(self.distinct())))
 
 
-class Stability(_Trial):
+class TwoRounds(_Trial):
+    """Stability as the paper has it."""
+
     name = "stability"
 
     @property
-    def _rounds_short(self) -> int:
-        return max(0, STABLE_ROUNDS - len(set(self.situation.layout.rounds[self.later()].tolist())))
+    def passed(self) -> bool:
+        rounds = set(self.situation.layout.rounds[self.later()].tolist())
+        return self.exhausted() or len(rounds) >= STABLE_ROUNDS
+
+    def wants(self) -> Wants:
+        return Wants(fresh_states=int(not (self.passed or self.hopeless)))
+
+
+class Stability(TwoRounds):
+    """A round costs days, so enough fresh wells do as well as a second round."""
 
     @property
     def passed(self) -> bool:
-        return self.exhausted() or not self._rounds_short
+        return len(self.later()) >= _STABLE_WELLS or super().passed
 
     def wants(self) -> Wants:
-        return Wants(rounds=0 if self.hopeless else self._rounds_short)
+        return Wants(
+            fresh_states=super().wants().fresh_states * (_STABLE_WELLS - len(self.later()))
+        )
 
 
 class Confirmation(_Trial):
@@ -122,11 +135,13 @@ class RandomStates(_Trial):
         return limit is None or self.sample().bound <= limit
 
     def wants(self) -> Wants:
-        fresh = self.finding.since_round == self.situation.rounds
-        if fresh or self.finding.status != "unique" or self.hopeless:
-            return Wants()  # they would be wasted on a rule that changes
-        if (limit := self.situation.design.max_wrong_share) is None or self.passed:
-            return Wants(random_states=self.usual_shortfall)
+        if self.hopeless:
+            return Wants()
+        lasted = (
+            self.finding.status == "unique" and self.finding.since_round < self.situation.rounds
+        )
+        if (limit := self.situation.design.max_wrong_share) is None or self.passed or not lasted:
+            return Wants(random_states=self.usual_shortfall)  # more would be wasted if it changed
         repeats = tuple(outvoting(self, stray) for stray in self.sample().misses)
         short = self.sample().wells_short(limit)
         return Wants(repeats=repeats, random_states=short if short > 1 or not repeats else 0)

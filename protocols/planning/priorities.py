@@ -43,7 +43,7 @@ class Priorities:
 
     def __init__(self, situation: Situation, bench: Bench, review: Reviewer) -> None:
         genes, findings, evidence = situation.genes, situation.findings, situation.evidence
-        self._names, self._limit = situation.design.genes, _AIM * situation.design.risk_limit
+        self._names, self._situation, self._struck = situation.design.genes, situation, 0
         found = prospects(situation, bench, review)
         self.wants = [one.wants for one in found.values() if one.wants]
         rows = [one.cells for one in found.values() if one.cells]
@@ -76,7 +76,7 @@ class Priorities:
                 [len(part.owner) for part in audited],
             ),
         )
-        self._total_limit = self._limit * max(
+        self._sharing = max(
             1, sum(_shares_the_limit(findings[gene], one) for gene, one in found.items())
         )
         self._pursued, self._unreachable = np.zeros(genes, bool), np.zeros(genes)
@@ -85,7 +85,8 @@ class Priorities:
             self._pursued[gene], self._unreachable[gene] = bool(one.practice), one.unreachable
             if one.wants and (rule := findings[gene].rule):
                 others[gene] = max(1, evidence.suspects(gene, rule).sum())
-        self._outliers = np.array([len(f.regulators) > situation.wiring.widest for f in findings])
+        widest = situation.wiring.widths.widest
+        self._outliers = np.array([len(found.regulators) > widest for found in findings])
         self._others = others[self.ledger.owner[self._rows]]
 
     def distances(self) -> tuple[Floats, Floats]:
@@ -97,13 +98,18 @@ class Priorities:
         visits = np.ceil(left / self._others)
         removable = np.bincount(self._audit.owner, self._audit.left, genes)
         risks = removable + self._unreachable
-        excess = np.maximum(risks.sum() / self._total_limit, risks / (WORST_GENE * self._limit))
+        limit = _AIM * self._situation.risk_limit(self._struck)
+        excess = np.maximum(risks.sum() / self._sharing, risks / WORST_GENE) / limit
         return (
             np.bincount(self.ledger.owner[self._rows], visits, genes).astype(float),
             _QUERIES_PER_E_FOLD
             * np.log(np.maximum(excess, 1))
-            * (self._pursued & (removable > _SPENT * self._limit)),
+            * (self._pursued & (removable > _SPENT * limit)),
         )
+
+    def are_met(self) -> bool:
+        """Whether the states so far should certify all the genes, but for outliers."""
+        return not (np.maximum(*self.distances()) * ~self._outliers).any()
 
     def weights(self, rows: Floats, risks: Floats) -> Floats:
         """Each demand's weight, such that meeting it is worth the queries that it saves."""
@@ -121,6 +127,7 @@ class Priorities:
 
     def strike(self, state: Values) -> Floats:
         """Count the state as read. Returns how much of each demand it met."""
+        self._struck += 1
         self._audit.strike(state)
         return self.ledger.strike(state)
 

@@ -1,6 +1,7 @@
 """How much of what each gene's audits want this oracle can supply, and in what order."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from heapq import heappop, heappush
 
 import numpy as np
 
@@ -19,6 +20,9 @@ from ableloop.protocols.situation import Situation
 UNREACHABLE_SHARE = 0.6
 """Of the risk limit. With more out of reach, the rest would have to fall to nearly nothing."""
 _GUESS_STATES = 64  # a guess that is wrong in one state of twenty then shows it, 19 times in 20
+_MOST_PAIRS = 2_000_000
+"""Of a gene and a possible regulator. In a larger network a round aims only at the tables that lack
+the most, which bounds its memory. The others are mostly filled by the way."""
 _PROBES = 16  # imagined queries, enough to tell a slow audit from a quick one
 _VERY_WIDE = 9  # regulators, from which a table costs over 1,000 wells
 _PROBED_SHARE = 1 / 16
@@ -40,13 +44,19 @@ class Prospect:
 
 def prospects(situation: Situation, bench: Bench, review: Reviewer) -> dict[int, Prospect]:
     """For each gene that has a rule."""
-    found = {
-        gene: _prospect(review(situation, gene), bench)
-        if finding.unsettled and gene not in situation.silent
-        else Prospect(None, unreachable=finding.risk)
-        for gene, finding in enumerate(situation.findings)
-        if finding.table and not finding.too_wide and finding.status != "input"
-    }
+    found, aimed = dict[int, Prospect](), list[tuple[float, int]]()
+    for gene, finding in enumerate(situation.findings):
+        if not finding.table or finding.too_wide or finding.status == "input":
+            continue
+        if not finding.unsettled or gene in situation.silent:
+            found[gene] = Prospect(None, unreachable=finding.risk)
+            continue
+        found[gene] = one = _prospect(review(situation, gene), bench)
+        if one.cells and len(one.cells.owner):
+            heappush(aimed, (float(one.cells.want.sum()), gene))
+        if len(aimed) > _MOST_PAIRS // situation.genes:
+            _, nearest = heappop(aimed)
+            found[nearest] = replace(found[nearest], cells=None)
     if (horizon := bench.horizon()) is not None:
         slow = _projected_queries(situation, bench, found) > max(horizon, 0)
         for gene in np.flatnonzero(slow).tolist():
@@ -108,7 +118,7 @@ def _for_a_guess(review: Review, bench: Bench) -> Prospect:
     tried = int((situation.layout.rounds > situation.findings[gene].since_round).sum())
     short = 0 if review.audit(Stability).hopeless else max(_GUESS_STATES - tried, 0)
     rows = coverage(gene, rule, situation.genes, row_shortfalls(situation.evidence, gene, rule))
-    return Prospect(Wants(rounds=int(short > 0), fresh_states=short), bench.attainable(rows))
+    return Prospect(Wants(fresh_states=short), bench.attainable(rows))
 
 
 def _projected_queries(situation: Situation, bench: Bench, found: dict[int, Prospect]) -> Floats:

@@ -16,10 +16,11 @@ SMALL_ROUND = 12  # a plate's row; smaller rounds saved few wells and cost many 
 _GROWTH, _SETTLED_GROWTH = 6, 2
 """A round may add a sixth to the data while rules change, and a half once none did."""
 _TRUSTED_SHARE = 0.5  # of a lasting rule's missing rows, since it may still prove too narrow
-_FIRST_SHARE = 0.6  # of the last wells, when a second round has to follow anyway
+_RANDOM_SHARE = 0.1
+"""Random states count only for rules that stay. So they wait for what may be the last round, or
+for one of which they are no more than this share."""
 _LAST_WELLS, _LAST_COPIES = 10, 3
 """Where errors are common, the last few wells are asked for in copies, to save further rounds."""
-_CHANGING = 0.1  # of rules; with more, random states wait, as they count only for one that stays
 
 
 def small_round(situation: Situation) -> int:
@@ -49,28 +50,24 @@ def packed_round(situation: Situation, bench: Bench, review: Reviewer) -> Iterat
     priorities = Priorities(situation, bench, review)
     for state in situation.outstanding.pending:
         priorities.strike(state)
-    least, most = _round_size(situation, priorities)
-    if situation.design.full_plates:  # aimed wells fill it better than random ones
-        most = whole_plates(situation.design, most * situation.design.replicates)
-        most //= situation.design.replicates
-        most = max(1, most - SMALL_ROUND)  # which leaves room for repeats and random states
-    most = min(most, room(situation))
+    most, full = _round_size(situation, priorities), situation.design.full_plates
     repeats = (repeat for wants in priorities.wants for repeat in wants.repeats)
-    special = [
-        *islice(repeated(situation, bench, repeats), most),
-        *_drawn(situation, bench, priorities),
-    ]
-    for planned in special:
+    again = list(islice(repeated(situation, bench, repeats), most))
+    for planned in again:
         priorities.strike(planned.choice.state)
-        yield planned
-    least -= sum(planned.random for planned in special)
-    packed = list(_packed(bench, priorities, least, max(least, most - len(special) // 2, 1)))
-    if not packed and not special:
+    drawn = list(_drawn(situation, bench, priorities))
+    fresh = max((wants.fresh_states for wants in priorities.wants), default=0)
+    least = min(fresh - len(situation.outstanding.pending), most) - len(drawn)
+    most = max(least, most - len(again) // 2 - len(drawn) * full, 1)
+    packed = list(_packed(bench, priorities, least, most))
+    unfinished = len(packed) == most and not priorities.are_met()
+    if unfinished and not full and _RANDOM_SHARE * most < min(len(drawn), SMALL_ROUND):
+        drawn = []
+    if not (wells := len(again) + len(drawn) + len(packed)):
         yield from for_unread_genes(situation, bench)
-    copies = 1
-    if packed and situation.evidence.model.common and situation.recorded is None:
-        copies = max(1, min(_LAST_COPIES, _LAST_WELLS // (len(packed) + len(special))))
-    yield from packed * copies
+    elif situation.evidence.model.common and situation.recorded is None:
+        packed *= max(1, min(_LAST_COPIES, _LAST_WELLS // wells))
+    yield from [*again, *drawn, *packed]
 
 
 def _packed(bench: Bench, priorities: Priorities, least: int, most: int) -> Iterator[Planned]:
@@ -86,32 +83,27 @@ def _packed(bench: Bench, priorities: Priorities, least: int, most: int) -> Iter
 
 def _drawn(situation: Situation, bench: Bench, priorities: Priorities) -> Iterator[Planned]:
     """Random states, on which the bound that needs no prior rests."""
-    changed = sum(f.since_round == situation.rounds for f in situation.findings if f.unsettled)
-    if changed > max(1, _CHANGING * situation.genes) or len(situation.outstanding.pending):
+    if len(situation.outstanding.pending):
         return
     for _ in range(max((wants.random_states for wants in priorities.wants), default=0)):
         if choice := bench.drawn():
             yield Planned(choice, "A random state, to bound how often the rules are wrong", True)
 
 
-def _round_size(situation: Situation, priorities: Priorities) -> tuple[int, int]:
-    """The least and the most to ask.
+def _round_size(situation: Situation, priorities: Priorities) -> int:
+    """The most to ask.
 
     Queries aimed at a wrong rule are largely wasted, so rounds stay small while rules change. They
     grow with the data, and with the needs of rules that have lasted.
     """
-    seen = len(situation.evidence.observations)
-    rounds = max((wants.rounds for wants in priorities.wants), default=0)
-    states = max((wants.fresh_states for wants in priorities.wants), default=0)
-    least = max(min(rounds, 1), -(-states // max(rounds, 1))) - len(situation.outstanding.pending)
-    rows, risks = priorities.distances()
+    design, seen = situation.design, len(situation.evidence.observations)
+    rows, _ = priorities.distances()
     lasted = [
         g for g, found in enumerate(situation.findings) if found.since_round < situation.rounds
     ]
     growth = _GROWTH if len(lasted) < situation.genes else _SETTLED_GROWTH
-    most = max(
-        small_round(situation), seen // growth, int(_TRUSTED_SHARE * rows[lasted].max(initial=0))
-    )
-    if rounds > 1 and (distance := max(rows.max(), risks.max())) < most:
-        most = max(least, 1, int(_FIRST_SHARE * distance))
-    return min(least, most), most
+    usual = situation.dearness * max(small_round(situation), seen / growth)
+    most = int(max(usual, _TRUSTED_SHARE * rows[lasted].max(initial=0)))
+    if design.full_plates:  # aimed wells fill it better than random ones
+        most = whole_plates(design, most * design.replicates) // design.replicates
+    return min(most, room(situation))

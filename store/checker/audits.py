@@ -9,6 +9,7 @@ from ableloop.logic.three_levels import HIGH
 from ableloop.store.checker.table import Table
 from ableloop.store.checker.terms import Terms
 
+_STABLE = 16  # wells
 _RECENT = 24  # read-outs, in whole rounds
 
 
@@ -52,11 +53,13 @@ def _swaps(table: Table, others: list[str]) -> Iterator[str]:
                 yield f"{added} could stand in for {dropped}"
 
 
-def trials(table: Table) -> Iterator[str]:
+def trials(table: Table, terms: Terms) -> Iterator[str]:
     claim, sets, agreeing = table.claim, table.sets, sum(table.agreeing)
     later = [wells for n, wells in sets.rounds.items() if n > claim.fixed_after_round]
-    if "stability" in claim.audits and sum(bool(wells & agreeing) for wells in later) < 2:
-        yield "it has not stood for two rounds"
+    fresh = [(wells & agreeing).bit_count() for wells in later]
+    many = terms.protocol == "default" and sum(fresh) >= _STABLE
+    if "stability" in claim.audits and sum(map(bool, fresh)) < 2 and not many:
+        yield "it has not stood for two rounds, or for enough fresh wells"
     confirming = [n for n in claim.confirmations if sets.has(agreeing & sum(later), n)]
     possible = len(sets.genes) if claim.claim == "steady" else 2 ** len(sets.genes)
     least = min(8, possible) * ("confirmation" in claim.audits)

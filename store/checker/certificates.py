@@ -29,7 +29,7 @@ class Checker:
             yield from errors.too_many_errors(table)
             yield from errors.too_few_errors(table, terms)
         yield from audits.rivals(table)
-        yield from audits.trials(table)
+        yield from audits.trials(table, terms)
         yield from audits.strays(table, terms)
         yield from audits.read_out(table, terms, self._find, lately=True)
         yield from audits.random_states(table)
@@ -42,7 +42,7 @@ class Checker:
         yield from audits.read_out(table, terms, self._find, lately=False)
         if not terms.rates.noise:
             yield from audits.rivals(table)
-            yield from audits.trials(table)
+            yield from audits.trials(table, terms)
 
     def _endpoints(self, claim: Certificate, terms: Terms) -> Iterator[str]:
         if not self._sets.has_endpoints:

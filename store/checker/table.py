@@ -10,6 +10,7 @@ from ableloop.logic.records.faults import ErrorRates
 from ableloop.store.checker.sets import Sets, members_of
 
 _TABLE_ERROR = 0.003
+_CELL_MARGIN = 3.5  # bits
 _NEVER = 2.0**-100  # stands for a chance of 0
 _ROUNDING = 1e-6
 
@@ -52,8 +53,8 @@ class Table:
         return sum(one.bits(among) for one in self.classes[row]) >= bits - _ROUNDING
 
     def is_seen(self, row: int, gene: str, value: str) -> bool:
-        """Whether the row was observed with another gene at that value: half the margin does."""
-        return self.leads_by(row, self.margin / 2, self.sets.before[gene, value])
+        """Whether the row was observed with another gene at that value."""
+        return self.leads_by(row, _CELL_MARGIN, self.sets.before[gene, value])
 
     def unseen(self, gene: str, value: str) -> list[int]:
         """The claimed rows that were not. A large campaign asks this of millions of rows."""

@@ -8,6 +8,7 @@ import pytest
 from ableloop.inference import lift_cert
 from ableloop.inference.audits.blind_spots import blind_spots
 from ableloop.inference.audits.cells import add_one_rivals, shortfalls, swap_one_rivals
+from ableloop.inference.search.rule_costs import Widths
 from ableloop.logic import Rule
 from tests.helpers import all_states, evidence_for, outputs_of
 
@@ -96,7 +97,7 @@ def test_blind_spots_are_exactly_the_unseen_cells_of_their_contexts(seed):
     rng = np.random.default_rng(seed)
     before, rule = rng.integers(0, 2, (5 + 3 * seed, 8)), Rule((1, 4), 0b0010)
     evidence = evidence_for(before, outputs_of(rule, before))
-    spots = blind_spots(evidence, 0, rule, np.ones((2, 8)), 2, 100, rng)
+    spots = blind_spots(evidence, 0, rule, np.ones((2, 8)), Widths(2, 2), 100, rng)
     assert spots.risk > 0
     for padded, mass in zip(*spots, strict=True):
         context = padded[padded >= 0]
@@ -111,5 +112,8 @@ def test_the_risk_vanishes_when_every_state_is_seen():
     rule, states = Rule((1,), 0b10), all_states(7)
     evidence = evidence_for(states, outputs_of(rule, states))
     assert (
-        blind_spots(evidence, 0, rule, np.ones((2, 7)), 1, 500, np.random.default_rng(0)).risk == 0
+        blind_spots(
+            evidence, 0, rule, np.ones((2, 7)), Widths(1, 1), 500, np.random.default_rng(0)
+        ).risk
+        == 0
     )

@@ -4,6 +4,7 @@ import pytest
 
 from ableloop.agent import simulated
 from ableloop.agent.jobs.examples import example_model
+from ableloop.logic import compare, random_network
 from tests.helpers import cli
 
 NETWORK = example_model("cell-cycle")
@@ -25,6 +26,14 @@ def test_full_plates_leave_no_well_empty_and_save_rounds(tmp_path):
     assert set(Counter(well.plate for well in wells).values()) == {96}
     assert report.stop_reason == "all certified"
     assert report.rounds < run(tmp_path / "usual")[0].rounds
+
+
+def test_one_full_plate_of_fresh_wells_is_enough_for_stability(tmp_path):
+    network = random_network(12, 2, seed=1)
+    with simulated(tmp_path, network, full_plates=True) as campaign:
+        report = campaign.run()
+        assert (report.stop_reason, report.rounds) == ("all certified", 2)
+        assert campaign.verify().ok and not compare(report, network).inexact
 
 
 @pytest.mark.parametrize("kind", [{}, AT_REST])

@@ -11,10 +11,15 @@ from ableloop.agent import Campaign, simulated
 from ableloop.agent.jobs.examples import example_model
 from ableloop.logic import Certificate, parse_bnet
 from ableloop.logic.records.faults import ErrorModel, ErrorRates
+from ableloop.logic.records.observations import Observation, texts_of
 from ableloop.store.chain import Head, linked
+from ableloop.store.checker.audits import trials
+from ableloop.store.checker.sets import Sets
+from ableloop.store.checker.table import Table
+from ableloop.store.checker.terms import Terms
 from ableloop.store.events import BenchAssessed, CertificatesIssued, GenesAssessed
 from ableloop.store.verification import verify_links
-from tests.helpers import SMALL_MODEL
+from tests.helpers import SMALL_MODEL, all_states
 from tests.store.test_frozen import FROZEN
 
 BENCHES = {
@@ -133,3 +138,16 @@ def test_a_log_of_the_first_release_is_held_to_its_own_terms(tmp_path, forgery):
         entries = [entry for _, entry in campaign.past().entries]
     assert problems_after(entries, forging("B")) == []
     assert problems_after(entries, forging("B", **forgery))
+
+
+@pytest.mark.parametrize(("fresh", "stable"), [(15, False), (16, True)])
+def test_one_round_is_stable_only_with_enough_fresh_wells(fresh, stable):
+    _, certificates = entries_of("exact")
+    claim = certificates["C"].model_copy(update={"fixed_after_round": 1, "confirmations": ()})
+    claim = claim.model_copy(update={"audits": ("stability",)})
+    network, states = parse_bnet(SMALL_MODEL), all_states(6)[:fresh]
+    pairs = zip(texts_of(states.astype("int8")), texts_of(network.step(states)), strict=True)
+    wells = [Observation(f"Q{at}", *pair) for at, pair in enumerate(pairs)]
+    sets = Sets(network.genes, wells, {well.id: 2 for well in wells})
+    problems = trials(Table(sets, claim, claim.rates), Terms.stated_by(claim))
+    assert (not list(problems)) == stable
