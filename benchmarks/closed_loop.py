@@ -1,5 +1,6 @@
 """Whole campaigns and passive fits on a folder of models, beside the paper and the targets."""
 
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -9,6 +10,7 @@ import numpy as np
 from ableloop.inference import fit
 from ableloop.logic import compare
 from benchmarks.harness import (
+    Run,
     arguments,
     campaign,
     cases,
@@ -19,7 +21,7 @@ from benchmarks.harness import (
     summary,
     timed,
 )
-from benchmarks.models import Case, model
+from benchmarks.models import HALVES, Case, model
 from benchmarks.screens import screen
 
 ROWS = (50, 100, 200, 500)
@@ -55,13 +57,23 @@ def large(path: Path) -> tuple[float, float]:
     return median(seconds), peak_megabytes()
 
 
+def by_half(jobs: Sequence[Case], runs: Sequence[Run]) -> Iterator[tuple[str, ...]]:
+    """Each half as it ran, and then with one full plate of 96 wells a round."""
+    paths = list(dict.fromkeys(path for path, _ in jobs))
+    plates = on_all_cores(partial(campaign, full_plates=True, round_size=96), jobs)
+    for label, every in ("", runs), (", full plates", plates):
+        for name, half in HALVES.items():
+            some = [run for job, run in zip(jobs, every, strict=True) if job[0] in paths[half]]
+            figures, quick = summary(some), np.mean([run.report.rounds <= 3 for run in some])
+            columns = (figures[key] for key in ("whole", "wrong", "observations", "rounds"))
+            yield name + label, *columns, f"{quick:.0%}"
+
+
 def main() -> None:
     jobs = cases(arguments(__doc__, seeds=10).parse_args())
     campaign(jobs[0])  # compile once, before any timing
-    ours, paper = (
-        summary(on_all_cores(partial(campaign, protocol=protocol), jobs))
-        for protocol in ("default", "paper")
-    )
+    runs = on_all_cores(campaign, jobs)
+    ours, paper = summary(runs), summary(on_all_cores(partial(campaign, protocol="paper"), jobs))
     shares = " / ".join(
         f"{100 * share:.2f}" for share in np.mean(on_all_cores(passive, jobs), axis=0)
     )
@@ -76,10 +88,10 @@ def main() -> None:
             *(
                 (label, published, target, ours[key], paper[key])
                 for key, label, published, target in (
-                    ("whole", "Whole model exact and certified", "68.1% exact", "≥ 99%"),
-                    ("wrong", "Certificates that are wrong", "1.81%", "≤ 0.05%"),
+                    ("whole", "Whole model exact and certified", "68.1% exact", "≥ 99.5%"),
+                    ("wrong", "Certificates that are wrong", "1.81%", "≤ 0.02%"),
                     ("ever", "The same, counting those revoked on the way", "", ""),
-                    ("observations", "Mean observations", "456", "≤ 170"),
+                    ("observations", "Mean observations", "456", "≤ 125"),
                     ("rounds", "Mean rounds", "", "≤ 10"),
                     ("seconds", "Mean time with the durable log", "", ""),
                 )
@@ -106,6 +118,9 @@ def main() -> None:
                 "",
             ),
         ],
+    )
+    print_table(
+        ("Models", "Whole", "Wrong", "Wells", "Rounds", "In three rounds"), by_half(jobs, runs)
     )
 
 

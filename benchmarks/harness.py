@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 from ableloop.agent import simulated
 from ableloop.inference.executors import usable_cores, workers_of
 from ableloop.logic import Report, compare
-from benchmarks.models import Case, cohort, model
+from benchmarks.models import HALVES, Case, cohort, model
 from benchmarks.screens import write_screen
 
 _Job = TypeVar("_Job")
@@ -28,6 +28,7 @@ def arguments(description: str | None, seeds: int) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("folder", type=Path, help="a folder of .bnet models")
     parser.add_argument("--cohort", default="core", help="used if the folder has an index.csv")
+    parser.add_argument("--half", choices=HALVES, help="only every second model of the cohort")
     parser.add_argument("--seeds", type=int, default=seeds)
     parser.add_argument("--first-seed", type=int, default=0)
     return parser
@@ -36,7 +37,8 @@ def arguments(description: str | None, seeds: int) -> argparse.ArgumentParser:
 def cases(options: argparse.Namespace) -> list[Case]:
     """Every pair of a model and a seed."""
     seeds = range(options.first_seed, options.first_seed + options.seeds)
-    return [(path, seed) for path in cohort(options.folder, options.cohort) for seed in seeds]
+    paths = cohort(options.folder, options.cohort)[HALVES.get(options.half, slice(None))]
+    return [(path, seed) for path in paths for seed in seeds]
 
 
 @dataclass(frozen=True)

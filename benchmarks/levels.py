@@ -20,15 +20,13 @@ BENCHES: dict[str, dict[str, Any]] = {
 def main() -> None:
     parser = arguments(__doc__, seeds=1)
     parser.add_argument("--bench", action="append", choices=BENCHES, help="by default, all")
-    parser.add_argument("--every", type=int, default=1, help="take only every nth model")
-    parser.add_argument("--serial", action="store_true", help="use one process")
     options = parser.parse_args()
-    jobs, each = cases(options)[:: options.every], map if options.serial else on_all_cores
+    jobs = cases(options)
     print(f"{len(jobs)} campaigns a row\n")
 
     def rows():
         for name in options.bench or BENCHES:
-            runs = list(each(partial(campaign, **BENCHES[name]), jobs))
+            runs = on_all_cores(partial(campaign, **BENCHES[name]), jobs)
             figures, wells = summary(runs), mean(run.spent for run in runs)
             yield name, figures["whole"], f"{wells:.0f}", figures["wrong"], figures["seconds"]
 

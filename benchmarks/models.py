@@ -9,6 +9,8 @@ from ableloop.logic import Network, random_network, read_bnet, write_bnet
 
 Case = tuple[Path, int]
 """A model and a seed."""
+HALVES = {"fitted": slice(0, None, 2), "held-out": slice(1, None, 2)}
+"""Of each cohort. The prior behind `risk` and the planner's constants are set on the first."""
 
 
 @cache

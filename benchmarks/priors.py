@@ -1,6 +1,5 @@
-"""Fitting the prior behind `risk` on every second model, and checking it on the others."""
+"""Fitting the prior behind `risk` on half of the models, and checking it on the others."""
 
-import csv
 import tempfile
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -18,7 +17,7 @@ from ableloop.logic.formula import expression_of
 from ableloop.protocols.audits.hidden import HiddenRegulators
 from ableloop.protocols.default import Default
 from benchmarks.harness import arguments, on_all_cores, print_table
-from benchmarks.models import model
+from benchmarks.models import HALVES, cohort, model
 
 WIDTHS = np.arange(1.0, 17)
 WEIGHTIEST = 50  # genes; a larger model counts as no more than this
@@ -77,9 +76,8 @@ def risks(path: Path, bench: str, seed: int) -> np.ndarray:
 
 def main() -> None:
     options = arguments(__doc__, seeds=1).parse_args()
-    index = csv.DictReader((options.folder / "index.csv").read_text().splitlines())
-    paths = [options.folder / row["file"] for row in index]
-    halves = {"Fitted on": paths[::2], "Held out": paths[1::2]}
+    cohorts = [cohort(options.folder, name) for name in ("core", "wide", "hard", "extreme")]
+    halves = {name: [path for some in cohorts for path in some[at]] for name, at in HALVES.items()}
     cases = [list(map(np.array, zip(*width_cases(half), strict=True))) for half in halves.values()]
     constants = minimize(bits, np.zeros(4), args=(cases[0],)).x
     print(f"The constants of `Widths.odds`: {constants.round(2)}.")

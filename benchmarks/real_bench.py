@@ -59,14 +59,17 @@ def limited(case: Case, max_forced: int, budget: int) -> tuple[Run, float]:
 def costs(runs: Sequence[Run]) -> tuple[str, ...]:
     figures = summary(runs)
     slowest = f"{max(run.slowest_round for run in runs):.2f} s"
-    return figures["observations"], figures["rounds"], figures["wrong"], slowest
+    return figures["observations"], figures["rounds"], figures["wrong"], figures["seconds"], slowest
 
 
 def main() -> None:
     parser = arguments(__doc__, seeds=3)
     parser.add_argument("--curve", action="store_true", help="other rates and limits instead")
     options = parser.parse_args()
-    jobs, header = cases(options), ("Wells", "Rounds", "Wrong certificates", "Slowest round")
+    jobs, header = (
+        cases(options),
+        ("Wells", "Rounds", "Wrong certificates", "Time", "Slowest round"),
+    )
     for settings in noisy(0.05, 0.05), {}:  # compile once, before any timing
         campaign(jobs[0], **settings)
     limited(jobs[0], 3, 100)

@@ -45,13 +45,14 @@ def large_fit(case: Case, workers: int) -> tuple[float, str]:
 
 
 def genomes(scratch: Path) -> Iterator[Row]:
-    small, thousand, genome = random_cases(scratch, [120, 1000, 20_000], 4)
+    small, thousand, genome, most = random_cases(scratch, [120, 1000, 20_000, 5000], 4)
     campaign(small)  # compile
     yield (
         "A campaign on 1,000 genes",
         "500 observations, 60 s, 1 GB",
         in_fresh_process(whole_campaign, thousand),
     )
+    yield "A campaign on 5,000 genes", "56 s, 1 GB", in_fresh_process(whole_campaign, most)
     (one, _), (two, outcome) = (in_fresh_process(large_fit, genome, cores) for cores in (1, 2))
     yield "`fit` on 20,000 genes and 1,000 rows", "99.9%, 120 s, 2 GB", outcome
     yield "The same, two cores against one", "1.7 times", f"{one / two:.2f} times"

@@ -153,10 +153,9 @@ LABS = {
 def main() -> None:
     parser = arguments(__doc__, seeds=1)
     parser.add_argument("--only", choices=LABS, action="append")
-    parser.add_argument("--every", type=int, default=1, help="take every n-th model")
     options = parser.parse_args()
     header = "Lab", "Exact", "Certified", "Wrong", "Values", "Wells", "Rounds", "Slowest round"
-    jobs = cases(options)[:: options.every]
+    jobs = cases(options)
     print_table(
         header, ((name, *row(on_all_cores(LABS[name], jobs))) for name in options.only or LABS)
     )

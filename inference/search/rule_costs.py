@@ -1,7 +1,7 @@
 """What published rules look like, as description lengths in bits.
 
 The constants are rounded frequencies over rules of the Biodivine Boolean Models (Pastva et al.
-2023): those outside the core cohort, or for `Widths` those of every second model. They order
+2023): those outside the core cohort, or for `Widths` those of half of each cohort. They order
 guesses and weigh risks; no certificate's table depends on them.
 """
 
@@ -29,7 +29,7 @@ NOT_MONOTONE = 6.0
 """The further cost of a regulator that activates in one context and inhibits in another."""
 
 USUAL_MEAN = 2.0
-_BY_WIDTH, _BY_MEAN, _EACH, _EACH_BEYOND = -0.89, 1.76, -0.30, -0.49
+_BY_WIDTH, _BY_MEAN, _EACH, _EACH_BEYOND = -0.64, 1.95, -0.40, -0.35
 
 
 def width_odds(widths: Floats) -> Floats:

@@ -1,4 +1,3 @@
-
 import pytest
 
 from ableloop.agent import Campaign, check_model, fit_levels, fit_table
