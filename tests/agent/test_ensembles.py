@@ -260,7 +260,9 @@ def test_an_endpoint_sheet_records_the_holds_that_were_made(tmp_path):
     rows[0]["do"] = "condition all off, hold D on"
     rows[1].update({f"hold:{gene}": "" for gene in CASCADE.genes})
     rows[2] = dict.fromkeys(rows[2], "") | {"id": rows[2]["id"], "outcome": "failed"}
-    assert cli("tell", lab, write_rows(sheet, rows)).stdout.count("set differently") == 2
+    receipt = cli("tell", lab, write_rows(sheet, rows)).stdout.splitlines()
+    (departures,) = (line for line in receipt if "set differently" in line)
+    assert [row for row in rows if row["id"] in departures] == rows[:2]
     assert "Not certified" in cli("status", lab).stdout
     with Campaign.open(lab) as campaign:
         seen = campaign.journal.current().observations
