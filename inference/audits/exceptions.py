@@ -12,8 +12,7 @@ _MOST_HIDDEN = 24  # beyond this, the prior leaves nothing that counts
 _HIDING, _HIDING_INPUTS, _HIDING_IN_NOISE = 0.28, 0.07, 25.0
 """Fitted so that the risks add up to the wrong rules: see `benchmarks.priors`. A gene that seems
 to keep its value is mostly just an input, and with noise a rival's exceptions pass for errors."""
-_MOST_HIDING = 0.7  # also for the monotone claim, which observes few rows
-_HIDING_AT_REST = 0.5  # holds bring about few states
+_MOST_HIDING = 0.7  # also where a claim rests on few rows, or on the few states that holds allow
 _USUAL_WIDEST = 5
 """Rules this wide are expected in any network, even if none has been seen yet."""
 
@@ -36,6 +35,6 @@ def exception_odds(width: int, widths: Widths, sizes: Counts) -> Floats:
 def hiding(evidence: Evidence, gene: int, rule: Rule) -> float:
     """The share of wider rules that pass for this one."""
     if evidence.monotone or evidence.at_rest:
-        return _HIDING_AT_REST if evidence.at_rest else _MOST_HIDING
+        return _MOST_HIDING
     share = _HIDING_INPUTS if rule == Rule((gene,), 0b10) else _HIDING
     return min(share * (1 + _HIDING_IN_NOISE * evidence.rates(gene).noise), _MOST_HIDING)
