@@ -30,6 +30,7 @@ _MEMORY = (
 )
 _TOGETHER = "It errs in the same wells as other genes: they may share an unmeasured regulator."
 _NO_RULE = "No rule with at most {} regulators fits. Set `noise`, or raise `max_regulators`."
+_OR_MEMORY = " At rest it may also remember its past state, or follow a gene that oscillates."
 _UNEXPLAINED = (
     "It varies more than the noise explains: it may have a regulator that is not measured, "
     "or the noise may be higher than stated."
@@ -134,7 +135,8 @@ def _without_rule(evidence: Evidence, gene: int, max_regulators: int, last: Rule
         refunds[:, evidence.halves([gene])] = BARRED
     ((nearest, _),) = find_supports(scorings_of(evidence, gene)[0], refunds, (), width, 1).last()
     clash = lift_cert(evidence, gene, nearest).clash
-    return _conflict(evidence, clash, _NO_RULE.format(max_regulators)) if clash else Finding()
+    note = _NO_RULE.format(max_regulators) + _OR_MEMORY * evidence.at_rest
+    return _conflict(evidence, clash, note) if clash else Finding()
 
 
 def _too_wide(evidence: Evidence, gene: int, guess: Rule, max_regulators: int) -> Finding:

@@ -17,6 +17,7 @@ from ableloop.logic.rule import DEFAULT_MAX_REGULATORS, MAX_REGULATORS, Rule
 from ableloop.logic.three_levels import measured
 
 MAX_ROUND_SIZE = 100_000
+_ALLOWANCE = 1000  # wells, which is what a lab will spend unless its budget says otherwise
 
 
 class Design(Record):
@@ -58,6 +59,11 @@ class Design(Record):
     @property
     def risk_limit(self) -> float:
         return self.risk or DEFAULT_RISKS["steady" if self.kind == "endpoint" else self.claim]
+
+    @property
+    def allowance(self) -> int | None:
+        """At rest a certificate may stay out of reach for ever, so no campaign there is endless."""
+        return _ALLOWANCE if self.kind == "endpoint" and self.budget is None else None
 
     @property
     def input_positions(self) -> list[int]:

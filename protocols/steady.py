@@ -21,7 +21,6 @@ _GROWTH = 6  # later rounds add a sixth to the data
 _DRAWN = 2  # random experiments in each round, on which the bound that needs no prior rests
 _DISPUTED = 0.75  # of a round, while there is an ensemble
 _PLATE, _SURVEY = 96, 384  # wells in a round of random holds, and in all if there is no budget
-_ALLOWANCE = 1000  # wells, which is what a lab will spend unless its budget says otherwise
 
 
 class Steady(Protocol):
@@ -36,7 +35,7 @@ class Steady(Protocol):
         twice = _asks_twice(situation)
         for planned in super().plan(situation):
             yield planned
-            if twice and not planned.choice.record and not planned.why.startswith("Repeats"):
+            if twice and not (planned.choice.record or planned.repeat):
                 yield planned._replace(random=False)
 
     def survey(self, situation: Situation) -> Iterator[Planned]:
@@ -59,7 +58,7 @@ class Steady(Protocol):
 
     def later_round(self, situation: Situation, bench: Bench) -> Iterator[Planned]:
         assert isinstance(bench, SettledBench)
-        if situation.design.budget is None and situation.spent >= _ALLOWANCE:
+        if (allowance := situation.design.allowance) and situation.spent >= allowance:
             return
         copies = 1 + _asks_twice(situation)
         size = situation.design.round_size or max(_ROUND, situation.spent // _GROWTH // copies)

@@ -18,7 +18,7 @@ from ableloop.logic.formats.tables.frames import read_frame
 from ableloop.logic.formats.tables.screen_groups import Screen
 from ableloop.logic.records.calls import Called
 from ableloop.logic.records.claims import Finding
-from ableloop.logic.records.observations import UNKNOWN, Observation, Observations
+from ableloop.logic.records.observations import UNKNOWN, Observation, Observations, is_at_rest
 from ableloop.logic.records.report import GeneReport, Report
 from ableloop.logic.records.results import Results
 from ableloop.logic.records.scores import Scorecard, edges_of, ranked
@@ -136,7 +136,7 @@ def _scorecard(
 ) -> Scorecard | None:
     """On the steps or on the endpoints, whichever are more."""
     steps = [seen for seen in records if seen.kind == "step"]
-    if 2 * len(steps) >= len(records):
+    if not is_at_rest(records):
         return step_scorecard(_evidence(steps, chosen), fit)
     ends = [seen for seen in records if seen.kind == "endpoint"]
     return endpoint_scorecard(ends, chosen.genes, partial(_evidence, chosen=chosen), fit)

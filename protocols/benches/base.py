@@ -29,6 +29,7 @@ class Planned(NamedTuple):
     why: str
     random: bool = False
     """Whether `Bench.drawn` gave it."""
+    repeat: bool = False
 
 
 class Bench(ABC):

@@ -35,7 +35,8 @@ def repeated(situation: Situation, bench: Bench, repeats: Iterable[Repeat]) -> I
     """A state that several genes ask for is repeated as often as the keenest one asks."""
     for at, times, why in sorted(repeats, key=lambda repeat: -repeat.times):
         if times and (choice := bench.again(at)):
-            planned = Planned(choice, f"Repeats {situation.evidence.observations.ids[at]}, {why}")
+            why = f"Repeats {situation.evidence.observations.ids[at]}, {why}"
+            planned = Planned(choice, why, repeat=True)
             yield from [planned] * (1 if choice.record else times)
 
 

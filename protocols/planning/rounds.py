@@ -116,7 +116,7 @@ def _replicated(design: Design, planned: Planned) -> list[Request]:
 
 
 def _request(design: Design, planned: Planned) -> Request:
-    (state, record, condition, forced), why, random = planned
+    (state, record, condition, forced), why, random, _ = planned
     if forced is None and (start := design.conditions.get(condition or "")):
         forced = tuple(
             g
