@@ -65,7 +65,11 @@ def _with_backgrounds(held: Values, levels: Floats, ranges: dict[int, Range]) ->
     lows = {
         g: plateau(levels[~np.isnan(levels[:, g]), g], 0.03, x.noise) for g, x in ranges.items()
     }
-    fallen = [lows[gene] for gene, one in ranges.items() if one.on - lows[gene] > 2 * fold / 3]
+    fallen = [
+        min(lows[gene], one.on - fold)
+        for gene, one in ranges.items()
+        if one.on - lows[gene] > min(fold / 2, 3 * one.noise)
+    ]
     low, found = float(np.median(fallen or -np.inf)), {}
     for gene, one in ranges.items():
         raised = wells_of(held, levels, gene, 1)
