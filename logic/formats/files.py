@@ -3,7 +3,6 @@
 import os
 import re
 import tomllib
-from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Any
 from ableloop.logic.errors import InputError
 
 MAX_FILE_BYTES = 256 * 2**20
+_ENCODINGS = ("utf-8", "utf-16le", "utf-16be", "cp1252")
 
 
 @contextmanager
@@ -50,14 +50,15 @@ def read_text(path: Path) -> str:
 
 def read_users_text(path: Path) -> str:
     """Text as spreadsheets save it: UTF-16 with its mark, UTF-8, or else Windows-1252."""
-    content = read_bytes(path)
-    wide = content.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
-    for encoding in ["utf-16"] if wide else ["utf-8", "cp1252"]:
-        with suppress(UnicodeDecodeError):
-            text = content.removeprefix(BOM_UTF8).decode(encoding)
-            if "\0" not in text and not text.startswith("%PDF"):
-                return text
-    raise InputError(f"{path} is not a text file. Export what it holds as CSV, in UTF-8.")
+    from bs4 import UnicodeDammit  # slow to load, and most commands read no table
+
+    if not (content := read_bytes(path)):
+        return ""
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"])
+    text = decoded.unicode_markup or ""
+    if decoded.original_encoding not in _ENCODINGS or "\0" in text or text.startswith("%PDF"):
+        raise InputError(f"{path} is not a text file. Export what it holds as CSV, in UTF-8.")
+    return text
 
 
 def read_toml(path: Path) -> dict[str, Any]:
