@@ -124,9 +124,12 @@ class LevelRules:
             np.ones_like(self._literals[0]),
         )
         beam = [best := _Chain(float(target.misfits(always)), (), always)]
+        likely = list[int]()
         for _ in range(_WIDEST):
-            longer = (new for chain in beam for new in self._longer(gene, target, chain))
+            longer = [new for chain in beam for new in self._longer(gene, target, chain)]
+            longer += (new for chain in beam for new in self._deeper(target, chain, likely))
             beam = sorted(longer, key=lambda chain: chain.cost)[:_BEAM]
+            likely = likely or [chain.links[0][0] for chain in beam]
             best = min([best, *beam], key=lambda chain: chain.cost)
         return best
 
@@ -158,6 +161,20 @@ class LevelRules:
             for at in np.argsort(costs)[:_BEAM].tolist():
                 link = int(literals[tried[at]]), either
                 yield _Chain(costs[at], (*chain.links, link), responses[at])
+
+    def _deeper(self, target: _Target, chain: _Chain, literals: list[int]) -> Iterator[_Chain]:
+        """With one more literal joined to its first, as `A & C` gives `(A | B) & C`."""
+        used = {literal % self._genes for literal, _ in chain.links}
+        if len(used) < 2 or not (new := [x for x in literals if x % self._genes not in used]):
+            return
+        links = (chain.links[0][0], not chain.links[1][1]), *chain.links[1:]
+        responses = self._literals[new]
+        for literal, either in links:
+            responses = _joined(responses, self._literals[literal], either)
+        costs = target.misfits(responses) + self._prices[new]
+        costs += sum(self._prices[literal] for literal, _ in links)
+        for literal, cost, response in zip(new, costs, responses, strict=True):
+            yield _Chain(cost, ((literal, False), *links), response)
 
 
 def _joined(old: Floats, new: Floats, either: bool) -> Floats:
