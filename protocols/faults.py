@@ -33,6 +33,8 @@ def _failed_reporters(situation: Situation) -> Iterator[Diagnosis]:
     evidence, layout = situation.evidence, situation.layout
     if situation.recorded is not None or evidence.at_rest:
         return
+    if evidence.exact and np.count_nonzero(evidence.repeats.unequal) > 2 + situation.genes / 4:
+        return  # the read-outs are not exact after all, so a few repeats prove nothing
     for gene in np.flatnonzero(evidence.repeats.unequal > 1).tolist():
         run = reporters.trailing_run(evidence, layout.rounds, gene)
         if (

@@ -26,6 +26,7 @@ loses two thirds of its read-outs fails so often in a row once in 400,000 times.
 
 _FULL_RISK_FROM = 200  # wells
 _DEARER = 14  # for each unit of noise: at 5%, a campaign takes about 1.7 times the wells
+_DEAREST = 2.5  # a bench that is worse may be broken, and should not be given more at once
 _LARGE = 100  # genes; from here, keeping every gene's audits in memory costs more than redoing them
 
 
@@ -91,8 +92,8 @@ class Situation:
 
     @property
     def dearness(self) -> float:
-        """About how many of these wells do the work of an exact one."""
-        return 1 + _DEARER * self.evidence.model.usual.noise
+        """About how many of these wells do the work of an exact one. Rounds grow by as much."""
+        return min(1 + _DEARER * self.evidence.model.usual.noise, _DEAREST)
 
     @cached_property
     def barred(self) -> Values:

@@ -12,7 +12,7 @@ from ableloop.logic.records.faults import ErrorRates
 MEANINGS: dict[Audit, str] = {
     "swap-one": "no other rule fits if one regulator is exchanged for another gene",
     "add-one": "no other rule fits if one more regulator is allowed",
-    "stability": "right in 16 fresh wells, or through two rounds",
+    "stability": "right in 12 fresh wells, or through two rounds",
     "confirmation": "the rule was right on states that were chosen after it",
     "hidden-regulators": "little risk that several regulators are missing",
     "every-state": "every state was observed",

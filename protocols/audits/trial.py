@@ -11,8 +11,8 @@ from ableloop.protocols.audits.base import Audit, Wants, remembered
 from ableloop.protocols.audits.errors import outvoting
 from ableloop.protocols.situation import PATIENCE
 
-STABLE_ROUNDS = 2  # as in Algorithm 1 of Phua and Ten
-_STABLE_WELLS = 16  # about what two small rounds hold
+_STABLE_ROUNDS = 2  # as in Algorithm 1 of Phua and Ten
+_STABLE_WELLS = 12  # a plate's row, and more than two rounds need hold
 _CONFIRMING_STATES = 8  # a rule that is wrong in a third of its states fails 19 times in 20
 _USUAL_RANDOM_STATES = 6  # they cost a few wells in a hundred, and give a bound of 40%
 
@@ -56,7 +56,7 @@ class TwoRounds(_Trial):
     @property
     def passed(self) -> bool:
         rounds = set(self.situation.layout.rounds[self.later()].tolist())
-        return self.exhausted() or len(rounds) >= STABLE_ROUNDS
+        return self.exhausted() or len(rounds) >= _STABLE_ROUNDS
 
     def wants(self) -> Wants:
         return Wants(fresh_states=int(not (self.passed or self.hopeless)))

@@ -11,7 +11,7 @@ from ableloop.inference.findings import certificate_cost
 from ableloop.inference.kernels import Floats
 from ableloop.logic.monotone import boundary
 from ableloop.protocols.audits.base import Review, Reviewer, Wants
-from ableloop.protocols.audits.trial import STABLE_ROUNDS, Stability
+from ableloop.protocols.audits.trial import Stability, TwoRounds
 from ableloop.protocols.benches.base import Bench
 from ableloop.protocols.planning.demands import Demands, coverage
 from ableloop.protocols.planning.packing import Ledger
@@ -66,6 +66,8 @@ def prospects(situation: Situation, bench: Bench, review: Reviewer) -> dict[int,
 
 def _prospect(review: Review, bench: Bench) -> Prospect:
     (situation, gene, _), wants = review.case, review.wants()
+    if _is_very_wide(review):
+        wants = wants.with_those_of(review.audit(TwoRounds).wants())
     needed = _needed(review, wants)
     cells, rng = bench.attainable(needed), situation.rng("thinning", gene)
     if cells is not needed and cells.want.sum() < needed.want.sum():
@@ -91,16 +93,20 @@ def _needed(review: Review, wants: Wants) -> Demands:
     """
     situation, gene, rule = review.case
     needed = coverage(gene, rule, situation.genes, wants.rows, wants.cells)
-    if situation.evidence.needed(rule).bit_count() >= 2**_VERY_WIDE:
+    if _is_very_wide(review):
         rows = boundary(rule.table, rule.width)
         visits = int(_PROBED_SHARE * certificate_cost(rule.width) / rows.bit_count())
         on_edge = flags_of(rows, 1 << rule.width)
         cells = shortfalls(situation.evidence, gene, rule, visits // 2) * on_edge[:, None, None]
         edge = coverage(gene, rule, situation.genes, wants.rows * on_edge.astype(np.int64), cells)
-        young = situation.rounds - situation.findings[gene].since_round < STABLE_ROUNDS
-        if young or len(edge.owner) or beyond_budget(review):
+        if not review.audit(TwoRounds).passed or len(edge.owner) or beyond_budget(review):
             needed = edge
     return Demands.joined([needed, *wants.tests], 2 * situation.genes) if wants.tests else needed
+
+
+def _is_very_wide(review: Review) -> bool:
+    situation, _, rule = review.case
+    return situation.evidence.needed(rule).bit_count() >= 1 << _VERY_WIDE
 
 
 def beyond_budget(review: Review) -> int:

@@ -9,7 +9,7 @@ from ableloop.logic.three_levels import HIGH
 from ableloop.store.checker.table import Table
 from ableloop.store.checker.terms import Terms
 
-_STABLE = 16  # wells
+_STABLE = 12  # wells
 _RECENT = 24  # read-outs, in whole rounds
 
 

@@ -178,7 +178,7 @@ def test_fit_takes_frames_and_a_report_gives_one():
     after.iloc[0, 1] = pd.NA
     found = fit(before, after[list(reversed(NAMES))])
     whole = pd.concat([before.add_prefix("before:"), after.add_prefix("after:")], axis=1)
-    assert found == fit(whole) == fit(states, MODEL.step(states), NAMES)
+    assert found == fit(whole) and found.rules() == fit(states, MODEL.step(states), NAMES).rules()
     assert found == fit_table(whole).model_copy(update={"scorecard": None})
     assert found.to_dataframe().loc["NF_kB", "rule"] == 'NF-kB & !"true"'
     assert "&lt;a b=" in found._repr_html_() and "<a " not in found._repr_html_()

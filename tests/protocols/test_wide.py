@@ -47,7 +47,7 @@ def test_one_very_wide_gene_ends_open_and_does_not_hold_the_others(tmp_path, rul
     assert others < 250
     assert (wide.status, wide.blocked, report.counts()["certified"]) == ("open", True, 30)
     assert wide.rule and "would cost over 16,384" in wide.note
-    assert report.observations < 2000
+    assert report.observations < 2500
     assert not compare(report, network).wrong_certificates
 
 

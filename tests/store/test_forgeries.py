@@ -140,7 +140,7 @@ def test_a_log_of_the_first_release_is_held_to_its_own_terms(tmp_path, forgery):
     assert problems_after(entries, forging("B", **forgery))
 
 
-@pytest.mark.parametrize(("fresh", "stable"), [(15, False), (16, True)])
+@pytest.mark.parametrize(("fresh", "stable"), [(11, False), (12, True)])
 def test_one_round_is_stable_only_with_enough_fresh_wells(fresh, stable):
     _, certificates = entries_of("exact")
     claim = certificates["C"].model_copy(update={"fixed_after_round": 1, "confirmations": ()})
