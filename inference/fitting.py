@@ -24,7 +24,7 @@ from ableloop.logic.genes import checked_genes
 from ableloop.logic.records.claims import Finding
 from ableloop.logic.records.levels import settled
 from ableloop.logic.records.observations import Observations, checked_noise, checked_values
-from ableloop.logic.records.report import GeneReport, Report, gene_reports
+from ableloop.logic.records.report import GeneReport, Report
 from ableloop.logic.records.scores import edges_of
 from ableloop.logic.records.thresholds import ReadOuts
 from ableloop.logic.rule import DEFAULT_MAX_REGULATORS, Rule
@@ -91,21 +91,27 @@ def fit_steps(
         findings = [_unless_it_only_waited(evidence, *pair) for pair in enumerate(findings)]
     for gene in inputs:
         findings[gene] = Finding.of_input(gene)
-    reports = gene_reports(findings, genes)
+    reads = [sum(evidence.read_outs(gene)) for gene in range(len(genes))]
+    counts = {count: ReadOuts(read=count, used=count) for count in set(reads)}
+    reports = {
+        name: GeneReport.of(found, genes, counts[read])
+        for name, found, read in zip(genes, findings, reads, strict=True)
+    }
     for gene, rule in _rescued(evidence, findings, max_regulators, checkpoint) if rescue else ():
-        found = GeneReport.of(finding_of(evidence, gene, rule, max_regulators), genes)
+        found = GeneReport.of(
+            finding_of(evidence, gene, rule, max_regulators), genes, counts[reads[gene]]
+        )
         note = f"A heuristic result of D4. {found.note}".strip()
         reports[genes[gene]] = found.model_copy(update={"heuristic": True, "note": note})
     diagnoses = list(rate_diagnoses(evidence, findings, genes))
     noise = evidence.model.usual.noise
-    counts = [ReadOuts(read=n, used=n) for n in (steps.after >= 0).sum(axis=0).tolist()]
     return Report(
         observations=len(steps),
         noise=noise,
         genes=reports,
         diagnoses=diagnoses,
         edges=edges_of(reports),
-    ).with_thresholds({}, counts)
+    )
 
 
 def _unless_it_only_waited(evidence: Evidence, gene: int, found: Finding) -> Finding:

@@ -54,7 +54,9 @@ class GeneReport(Record):
     """Whether the rule is only a best fit, from graded levels or from D4."""
 
     @classmethod
-    def of(cls, finding: Finding, genes: Sequence[str]) -> "GeneReport":
+    def of(
+        cls, finding: Finding, genes: Sequence[str], read_outs: ReadOuts | None = None
+    ) -> "GeneReport":
         rule = finding.rule
         return cls(
             status=finding.status,
@@ -66,6 +68,7 @@ class GeneReport(Record):
             awaiting=list(finding.awaiting),
             clashing_observations=list(finding.clash),
             note=finding.note,
+            read_outs=read_outs,
             monotone=finding.monotone,
             claim=finding.claim,
             hypothesis=finding.hypothesis,
