@@ -68,16 +68,16 @@ class _Estimate:
         self.varying = np.array([bool(rule and rule.width) for rule in rules]) & (self.reads > 0)
 
     def model(self) -> ErrorModel:
-        """A few bad genes must not pass for a fault of the whole bench, so they are left out."""
+        """Bad genes must not pass for a fault of the whole bench, so they are left out."""
         discord = self.repeats.excess()
-        ordinary = ~_worst_third(self.errors / np.maximum(self.reads, 1), self.varying)
+        ordinary = ~_worst(self.errors / np.maximum(self.reads, 1), self.varying)
         ordinary &= discord < _OUTLIER
         for _ in range(2):
             usual = self._usual(ordinary)
             expected = mishaps.expected_errors(self.tallies, usual)
             excess = surprise(self.errors, self.reads, expected / np.maximum(self.reads, 1))
             excess = np.where(self.reads > 0, excess, discord)
-            outliers = (excess > _OUTLIER) & (_worst_third(excess, self.varying) | ~self.varying)
+            outliers = (excess > _OUTLIER) & (_worst(excess, self.varying) | ~self.varying)
             ordinary = ~outliers
         erratic = filter(self.repeats.is_erratic, np.flatnonzero(outliers).tolist())
         own = {gene: self._own(gene, expected[gene], usual) for gene in erratic}
@@ -137,9 +137,12 @@ class _Estimate:
         return bool(errors + unequal >= max(least, share * (reads + 2 * compared)))
 
 
-def _worst_third(scores: Floats, among: Flags) -> Flags:
+def _worst(scores: Floats, among: Flags) -> Flags:
+    """Two in three: in a small network, one unmeasured regulator can act on that many."""
     worst = np.zeros(len(scores), bool)
-    worst[np.argsort(np.where(among, -scores, np.inf), kind="stable")[: among.sum() // 3]] = True
+    worst[np.argsort(np.where(among, -scores, np.inf), kind="stable")[: 2 * among.sum() // 3]] = (
+        True
+    )
     return worst
 
 

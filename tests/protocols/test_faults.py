@@ -50,7 +50,7 @@ def test_a_fault_is_estimated_named_and_stands_on_the_certificates(run, flaw, ki
     assert (report.stop_reason, kinds(report)) == ("all certified", [kind])
     assert "G5" in report.diagnoses[0].genes and report.diagnoses[0].wells
     issued = campaign.certificates()["G5"]
-    assert getattr(issued.rates, rate[0]) == pytest.approx(rate[1], abs=0.06)
+    assert -0.03 < getattr(issued.rates, rate[0]) - rate[1] < 0.09, "it is an upper limit"
     assert f"{getattr(issued.rates, rate[0]):g}" in " ".join(issued.assumptions)
 
 
