@@ -32,7 +32,8 @@ class Forecaster:
         if self._members is None:
             return found
         first = {**(self._condition or {}), **self._spelled(start)}
-        votes = self._members(self._spelled(hold), first)
+        held = {gene: bool(one.value) for gene, one in found.items() if one.held}
+        votes = self._members(held, first)
         assert self.state.ensemble and self.state.ensemble.report
         trusted = self.state.ensemble.report.best.mean_squared_error <= _FITS
         members = len(self.state.ensemble.members)

@@ -12,7 +12,7 @@ from ableloop.protocols.audits.errors import outvoting
 from ableloop.protocols.situation import PATIENCE
 
 _STABLE_ROUNDS = 2  # as in Algorithm 1 of Phua and Ten
-_STABLE_WELLS = 12  # a plate's row, and more than two rounds need hold
+_STABLE_WELLS = 12  # a plate's row, so that one small round is enough
 _CONFIRMING_STATES = 8  # a rule that is wrong in a third of its states fails 19 times in 20
 _USUAL_RANDOM_STATES = 6  # they cost a few wells in a hundred, and give a bound of 40%
 
@@ -70,9 +70,8 @@ class Stability(TwoRounds):
         return len(self.later()) >= _STABLE_WELLS or super().passed
 
     def wants(self) -> Wants:
-        return Wants(
-            fresh_states=super().wants().fresh_states * (_STABLE_WELLS - len(self.later()))
-        )
+        short = _STABLE_WELLS - len(self.later())
+        return Wants(fresh_states=0 if self.passed or self.hopeless else short)
 
 
 class Confirmation(_Trial):
@@ -137,9 +136,8 @@ class RandomStates(_Trial):
     def wants(self) -> Wants:
         if self.hopeless:
             return Wants()
-        lasted = (
-            self.finding.status == "unique" and self.finding.since_round < self.situation.rounds
-        )
+        found = self.finding
+        lasted = found.status == "unique" and found.since_round < self.situation.rounds
         if (limit := self.situation.design.max_wrong_share) is None or self.passed or not lasted:
             return Wants(random_states=self.usual_shortfall)  # more would be wasted if it changed
         repeats = tuple(outvoting(self, stray) for stray in self.sample().misses)

@@ -42,6 +42,8 @@ def test_a_campaign_finds_the_third_level_and_certifies_what_it_drives(campaign,
     assert campaign.verify().problems == []
     assert {("A", "M"), ("M", "Top")} <= {(edge.source, edge.target) for edge in report.edges}
     assert campaign.predict({"M": True})["Top"].value and not campaign.predict({})["Top"].value
+    campaign.export_report(tmp_path / "report.html")
+    assert "M:high" in (tmp_path / "report.html").read_text()
     campaign.export_observations(tmp_path / "wells.csv")
     assert "M:high" not in (tmp_path / "wells.csv").read_text()
 

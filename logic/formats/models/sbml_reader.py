@@ -33,9 +33,9 @@ def _network(root: Element, source: str) -> Network:
     tops = {name: top_level(node, name) for name, node in by_id.items()}
     for name, transition in outputs:
         tops[name] = max(tops[name], top_level(transition, name, "resultLevel"))
-    three = [at for at, name in enumerate(by_id) if tops[name] == 2]
     places = {name: [at] for at, name in enumerate(by_id)}
-    for high, name in enumerate((name for name in by_id if tops[name] == 2), len(by_id)):
+    three = {name: at for at, name in enumerate(by_id) if tops[name] == 2}
+    for high, name in enumerate(three, len(by_id)):
         places[name].append(high)
     rules: dict[int, Expression] = {}
     for name, transition in outputs:
@@ -49,7 +49,9 @@ def _network(root: Element, source: str) -> Network:
             _warn_of_start(node, rules[places[name][0]], source)
     names = tuple(map(_name, species))
     names = names if all(names) and len(set(names)) == len(names) else tuple(by_id)
-    return Network(with_high_bits(names, three), tuple(rules[at] for at in range(len(rules))))
+    return Network(
+        with_high_bits(names, three.values()), tuple(rules[at] for at in range(len(rules)))
+    )
 
 
 def _outputs(root: Element, species: Container[str]) -> Iterator[tuple[str, Element]]:

@@ -1,8 +1,8 @@
 """One transition of SBML-qual, from its MathML to a Boolean rule for each level above 0."""
 
-import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from operator import eq, ge, gt, le, lt, ne
 from xml.etree.ElementTree import Element
 
 from ableloop.logic.errors import InputError
@@ -24,14 +24,7 @@ _RELATIONS: dict[str, tuple[Program, Program]] = {
     "lt": ((NOT,), (AND,)),
 }
 """Between truth values: the codes that follow the left operand, and the right one."""
-_COMPARISONS: dict[str, Callable[[int, int], bool]] = {
-    "eq": operator.eq,
-    "neq": operator.ne,
-    "geq": operator.ge,
-    "gt": operator.gt,
-    "leq": operator.le,
-    "lt": operator.lt,
-}
+_COMPARISONS = {"eq": eq, "neq": ne, "geq": ge, "gt": gt, "leq": le, "lt": lt}
 _LEVELS = ("maxLevel", "initialLevel", "thresholdLevel", "resultLevel", "outputLevel")
 
 
@@ -133,15 +126,11 @@ class Transition:
             return _among(first, lambda level: holds(level + low, other))
         if not first:
             return _among(second, partial(holds, low))
-        cases = (
-            (
-                *_among(first, partial(operator.eq, level)),
-                *_among(second, partial(holds, level)),
-                AND,
-            )
-            for level in range(len(first) + 1)
-        )
-        return expression_of(Expression(joined(list(cases), OR)).rule()).program
+        levels = range(len(first) + 1)
+        lefts = (_among(first, partial(eq, level)) for level in levels)
+        rights = (_among(second, partial(holds, level)) for level in levels)
+        cases = [(*one, *other, AND) for one, other in zip(lefts, rights, strict=True)]
+        return expression_of(Expression(joined(cases, OR)).rule()).program
 
     def _applied(self, operator: str, operands: list[Program]) -> Program:
         if operator in _CONNECTIVES:
