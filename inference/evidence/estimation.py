@@ -70,19 +70,27 @@ class _Estimate:
     def model(self) -> ErrorModel:
         """Bad genes must not pass for a fault of the whole bench, so they are left out."""
         discord = self.repeats.excess()
-        ordinary = ~_worst(self.errors / np.maximum(self.reads, 1), self.varying)
+        ordinary = ~self._worst(self.errors / np.maximum(self.reads, 1))
         ordinary &= discord < _OUTLIER
         for _ in range(2):
             usual = self._usual(ordinary)
             expected = mishaps.expected_errors(self.tallies, usual)
             excess = surprise(self.errors, self.reads, expected / np.maximum(self.reads, 1))
             excess = np.where(self.reads > 0, excess, discord)
-            outliers = (excess > _OUTLIER) & (_worst(excess, self.varying) | ~self.varying)
+            outliers = (excess > _OUTLIER) & (self._worst(excess) | ~self.varying)
             ordinary = ~outliers
         erratic = filter(self.repeats.is_erratic, np.flatnonzero(outliers).tolist())
         own = {gene: self._own(gene, expected[gene], usual) for gene in erratic}
         common = self.confirmed if self.resting else self._are_common(ordinary)
         return ErrorModel(usual=usual, own=own, common=common, confirmed=self.confirmed)
+
+    def _worst(self, scores: Floats) -> Flags:
+        """One unmeasured regulator can act on two genes in three. But a known mishap strikes the
+        genes unevenly too, and then only one in three is taken to stand out.
+        """
+        count = self.varying.sum() * (1 if self.in_use else 2) // 3
+        order = np.argsort(np.where(self.varying, -scores, np.inf), kind="stable")
+        return np.isin(np.arange(len(scores)), order[:count])
 
     def _usual(self, among: Flags) -> ErrorRates:
         if self.resting:
@@ -135,15 +143,6 @@ class _Estimate:
             return False
         least, share = _COMMON
         return bool(errors + unequal >= max(least, share * (reads + 2 * compared)))
-
-
-def _worst(scores: Floats, among: Flags) -> Flags:
-    """Two in three: in a small network, one unmeasured regulator can act on that many."""
-    worst = np.zeros(len(scores), bool)
-    worst[np.argsort(np.where(among, -scores, np.inf), kind="stable")[: 2 * among.sum() // 3]] = (
-        True
-    )
-    return worst
 
 
 def _rounded(rate: float, least: float, most: float) -> float:
