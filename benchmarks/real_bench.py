@@ -26,12 +26,13 @@ def missing(share: float) -> dict[str, Any]:
 
 BENCHES = {
     "Clean": ({}, ""),
-    "5% flipped, rate stated": (noisy(0.05, 0.05), "95%, ≤ 900 wells"),
-    "5% flipped, rate estimated": (noisy(0.05, "estimate"), "90%, ≤ 1,200 wells"),
+    "5% flipped, rate stated": (noisy(0.05, 0.05), "250 wells, 10 rounds"),
+    "5% flipped, rate estimated": (noisy(0.05, "estimate"), "the same"),
     "20% missing": (missing(0.2), "99%, ≤ 1.6 times clean"),
     "5% flipped, declared as 0": (noisy(0.05, 0), "no certificate wrong"),
 }
 CURVE = {
+    "5% flipped, rate estimated, `risk = 0.01`": (noisy(0.05, "estimate") | {"risk": 0.01}, ""),
     **{f"{rate:.0%} flipped, rate stated": (noisy(rate, rate), "") for rate in (0.01, 0.1)},
     **{f"{share:.0%} missing": (missing(share), "") for share in (0.1, 0.4)},
 }
