@@ -6,10 +6,10 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from threading import Thread
 
 import httpx
 
@@ -82,18 +82,23 @@ def calls(scratch: Path, table: Path) -> Times:
 
 def pages(scratch: Path) -> Times:
     """Then a retraction, made from elsewhere, has the agent plan while pages are asked for."""
-    with served(scratch / "campaign") as web, Campaign.open(scratch / "campaign") as campaign:
+    with (
+        served(scratch / "campaign") as web,
+        Campaign.open(scratch / "campaign") as campaign,
+        ThreadPoolExecutor() as threads,
+    ):
         for path in (*PAGES, "/verify"):
             yield f"Page `{path}`", timed(partial(web.get, path))
         slowest, rounds = 0.0, campaign.status().rounds
-        other = Thread(target=command, args=("retract", campaign.path, "P1", "P2", "--reason", "x"))
-        other.start()
-        while other.is_alive() or not (
-            campaign.status().finished and campaign.status().rounds > rounds
-        ):
+        other = threads.submit(command, "retract", campaign.path, "P1", "--reason", "a benchmark")
+        while not (other.done() and other.result() and _has_ended_after(campaign, rounds)):
             slowest = max(slowest, *(timed(partial(web.get, path)) for path in PAGES))
             time.sleep(0.1)
         yield "The slowest page but `/verify`, while the agent plans", slowest
+
+
+def _has_ended_after(campaign: Campaign, rounds: int) -> bool:
+    return campaign.status().finished and campaign.status().rounds > rounds
 
 
 def times(size: tuple[int, int]) -> dict[str, float]:
