@@ -60,6 +60,7 @@ def ensemble(
     """
     from ableloop.agent.cli import display
     from ableloop.agent.cli.compiling import compile_notice
+    from ableloop.logic.formats.tables.cells import truth_of
     from ableloop.logic.formats.tables.screen_problems import screen_problem
     from ableloop.logic.records.calls import Assay
 
@@ -74,7 +75,7 @@ def ensemble(
             source, column=column, control=control, forced_on=forced_on, progress=display.reading()
         )
         problem = screen_problem(screen, prior)
-    holds = {text: holds_in(text) for text in predict}
+    holds = {text: options.holds_in(text, truth_of) for text in predict}
     for name in (name for hold in holds.values() for name in hold):
         problem.tissue.nodes_named(name)  # refuse a typo before the search
     progress = display.ticker("{} searches; best similarity {:.4f}".format)
@@ -91,17 +92,6 @@ def ensemble(
         display.print_json(report, predictions=dumped)
     else:
         display.print_ensemble(report, forecasts)
-
-
-def holds_in(text: str) -> dict[str, bool]:
-    from ableloop.logic.formats.tables.cells import truth_of
-
-    holds = {}
-    for name, _, word in (part.rpartition("=") for part in text.split(",") if part.strip()):
-        if not name or (value := truth_of(word)) is None:
-            raise click.UsageError(f"Cannot read --predict {text!r}. Write it as A=0,B=1.")
-        holds[name.strip()] = value
-    return holds
 
 
 COMMANDS = (ensemble,)

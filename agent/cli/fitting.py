@@ -53,7 +53,7 @@ def fit(
         workers=workers,
         cluster=cluster,
     )
-    holds = {text: _treatment(text) for text in predict}
+    holds = {text: options.holds_in(text, _dose_or_hold) for text in predict}
     results = options.read_results(
         table, settings.get("genes"), progress=display.reading(), **reading
     )
@@ -77,20 +77,14 @@ def fit(
         display.print_fit(report, levels)
 
 
-def _treatment(text: str) -> dict[str, bool | float]:
+def _dose_or_hold(word: str) -> float | bool | None:
     """A number may be a dose, so only a word, such as `off`, is taken for off or on here."""
     from ableloop.logic.formats.tables.cells import truth_of
 
-    found = dict[str, bool | float]()
-    for name, _, word in (part.rpartition("=") for part in text.split(",") if part.strip()):
-        try:
-            value: bool | float | None = float(word)
-        except ValueError:
-            value = truth_of(word)
-        if not name or value is None:
-            raise click.UsageError(f"Cannot read --predict {text!r}. Write it as A=0,B=1.")
-        found[name.strip()] = value
-    return found
+    try:
+        return float(word)
+    except ValueError:
+        return truth_of(word)
 
 
 def _as_used(table: "logic.Results", report: "logic.Report") -> "logic.Results":

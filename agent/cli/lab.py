@@ -30,7 +30,7 @@ def init(folder: Path, genes: str | None, config: Path | None, **given: object) 
     """Start a campaign in the folder DIR. Its settings go in DIR/campaign.toml."""
     from ableloop.agent.settings import LAB_DEFAULTS, Settings
 
-    names = None if genes is None else [name.strip() for name in genes.split(",")]
+    names = None if genes is None else options.names_in(genes)
     settings = LAB_DEFAULTS | options.settings_of(config, genes=names, **given)
     if "genes" not in settings and isinstance(model := settings.get("model"), str | Path):
         settings["genes"] = logic.read_model(model).genes
@@ -166,7 +166,7 @@ def add_genes(folder: Path, genes: str) -> None:
     from ableloop.agent.cli import display
 
     with agent.Campaign.open(folder) as campaign:
-        campaign.add_genes([name.strip() for name in genes.split(",")])
+        campaign.add_genes(options.names_in(genes))
         click.echo(
             f"The campaign now has {len(campaign.genes)} genes. All rules were checked again."
         )

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
 from ableloop import agent, logic
 
 PATH = click.Path(path_type=Path)
+_Value = TypeVar("_Value")
 _READOUTS = ("level", "log", "ct", "inverse")
 _PARAMETERS = {
     *("path", "truth", "table", "problem", "clock", "files", "out"),
@@ -37,7 +38,7 @@ kind = click.option(
 inputs = click.option(
     "--inputs",
     metavar="A,B",
-    callback=lambda _, __, names: names and [name.strip() for name in names.split(",")],
+    callback=lambda _, __, names: names and names_in(names),
     help="Genes that are set freely in every well, such as ligands.",
 )
 model = click.option("--model", type=PATH, help="A published model to test.")
@@ -148,6 +149,20 @@ def results_for(
     if plate or gene:
         raise click.UsageError("For a screen or a time series, leave out --plate and --gene.")
     return read_results(path, campaign.genes, **reading)
+
+
+def names_in(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
+
+
+def holds_in(text: str, value_of: Callable[[str], _Value | None]) -> dict[str, _Value]:
+    """From the `A=0,B=1` of `--predict`. `value_of` gives None for a word that it cannot read."""
+    holds = {}
+    for name, _, word in (part.rpartition("=") for part in text.split(",") if part.strip()):
+        if not name or (value := value_of(word)) is None:
+            raise click.UsageError(f"Cannot read --predict {text!r}. Write it as A=0,B=1.")
+        holds[name.strip()] = value
+    return holds
 
 
 def settings_of(config: Path | None, **given: Any) -> dict[str, Any]:
