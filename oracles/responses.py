@@ -4,11 +4,9 @@ Rules become their multilinear interpolations, as in Wittmann et al. (2009), BMC
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ableloop.logic.network import Network
-
-Floats = NDArray[np.float64]
+from ableloop.logic.records.scales import Floats
 
 _HALF = 0.4  # the share of a regulator at which its effect is about half
 _SWEEPS = 60  # half-way moves; a chain of twenty genes has settled by then

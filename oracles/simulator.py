@@ -15,11 +15,12 @@ from ableloop.logic.network import Network
 from ableloop.logic.records.observations import UNKNOWN, Values, texts_of
 from ableloop.logic.records.queries import Query
 from ableloop.logic.records.results import Result, Results
+from ableloop.logic.records.scales import Floats
 from ableloop.logic.three_levels import HIGH, high_bits, measured
 from ableloop.logic.validation import validated
 from ableloop.oracles.flaws import Flaws
 from ableloop.oracles.interface import Abilities, Delivery
-from ableloop.oracles.responses import Floats, activities
+from ableloop.oracles.responses import activities
 
 MODEL_FILE = "oracle/model.bnet"
 

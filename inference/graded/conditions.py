@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from ableloop.logic.records.observations import UNKNOWN, Values
+from ableloop.logic.records.observations import UNKNOWN, Values, numbered
 
 Floats = NDArray[np.float64]
 ByGene = Mapping[int, Floats]
@@ -86,9 +86,7 @@ def rows_of(doses: ByGene, rows: NDArray[np.intp | np.bool_] | slice) -> ByGene:
 
 def grouped(held: Values, doses: ByGene) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """Each condition's first row, and each row's condition. Far quicker than `np.unique`."""
-    rows = np.column_stack([held, *doses.values()]) if doses else held
-    places: dict[bytes, int] = {}
-    group = np.array([places.setdefault(row.tobytes(), len(places)) for row in rows], np.intp)
+    group = numbered(np.column_stack([held, *doses.values()]) if doses else held)
     return np.unique(group, return_index=True)[1], group
 
 

@@ -158,7 +158,7 @@ def is_at_rest(records: Sequence[Observation]) -> bool:
     return 2 * sum(record.kind == "endpoint" for record in records) > len(records)
 
 
-def numbered(rows: NDArray[np.signedinteger]) -> NDArray[np.int64]:
+def numbered(rows: NDArray[np.number]) -> NDArray[np.int64]:
     """For each row, a number that is the same for equal rows."""
     numbers = dict[bytes, int]()
     return np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in rows], np.int64)
