@@ -48,7 +48,7 @@ class Experiments(NamedTuple):
 class SettledBench(Bench):
     def __init__(self, situation: Situation, rng: np.random.Generator) -> None:
         super().__init__(situation, rng)
-        limits = Limits.of(situation.design)
+        self._limits = limits = Limits.of(situation.design)
         self.lab = Lab(
             limits.starts, limits.inputs, limits.forceable, limits.pairs, limits.max_forced
         )
@@ -57,6 +57,7 @@ class SettledBench(Bench):
         self.waiting = self.expected(situation.outstanding.waiting)
         self._refused = self.expected(situation.outstanding.refused)
         self._taken = {*self.waiting.codes(), *self._done}
+        self._used = set[str]()
 
     def expected(self, requests: Sequence[Request]) -> Experiments:
         starts, held = holds.starts_and_holds(requests, self.situation.genes)
@@ -114,15 +115,14 @@ class SettledBench(Bench):
         if self.situation.recorded is not None:
             unused = [at for at, name in enumerate(self._table.names) if name not in self._used]
             return self.choice(self._table, self.rng.choice(unused)) if unused else None
+        no_rules = Model.of([None] * self.situation.genes)
         for attempt in range(_TRIES):  # fewer holds, once those with the most have run out
             most = (
                 self.lab.max_forced
                 if attempt < _TRIES / 4
                 else self.rng.integers(self.lab.max_forced + 1)
             )
-            found = self._aimed(
-                _NO_TARGET, np.array([-1]), int(most), Model.of([None] * self.situation.genes)
-            )
+            found = self._aimed(_NO_TARGET, np.array([-1]), int(most), no_rules)
             if (again or found.codes()[0] not in self._taken) and self._allowed(found)[0]:
                 return self.choice(found, 0)
         return None
@@ -146,9 +146,7 @@ class SettledBench(Bench):
             kind="endpoint",
             forced=tuple(np.flatnonzero(held).tolist()),
         )
-        feasible = Limits.of(self.situation.design).allows(
-            request, list(self.situation.design.conditions)
-        )
+        feasible = self._limits.allows(request, list(self.situation.design.conditions))
         return (
             self.choice(found, 0)
             if feasible and found.codes()[0] not in self.waiting.codes()
@@ -200,10 +198,6 @@ class SettledBench(Bench):
         starts, held = rest.starts.copy(), rest.held.copy()
         starts[:, self._highs], held[:, self._highs] = UNKNOWN, False
         return Experiments((), starts, held, starts)
-
-    @cached_property
-    def _used(self) -> set[str]:
-        return set()
 
     @cached_property
     def _table(self) -> Experiments:
